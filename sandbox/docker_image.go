@@ -1,0 +1,65 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/containerd/errdefs"
+	"github.com/distribution/reference"
+	"github.com/docker/cli/cli/config"
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/registry"
+	"github.com/docker/docker/pkg/jsonmessage"
+)
+
+func (d *docker) Image(ctx context.Context, name string) (Image, error) {
+	if _, err := reference.ParseAnyReference(name); err != nil {
+		return Image{}, fmt.Errorf("%w: image %q: %w", ErrInvalid, name, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
+	defer cancel()
+	info, err := d.api.ImageInspect(ctx, name)
+	if errdefs.IsNotFound(err) {
+		return Image{}, fmt.Errorf("image %s: %w", name, ErrNotFound)
+	} else if err != nil {
+		return Image{}, fmt.Errorf("ask the Docker engine: %w", err)
+	}
+	found := Image{ID: info.ID, Platform: info.Os + "/" + info.Architecture}
+	if info.Config != nil {
+		found.User, found.Volumes = info.Config.User, slices.Sorted(maps.Keys(info.Config.Volumes))
+	}
+	return found, nil
+}
+
+func (d *docker) Pull(ctx context.Context, name, platform string) error {
+	progress, err := d.api.ImagePull(ctx, name, image.PullOptions{Platform: platform, RegistryAuth: login(name)})
+	if err == nil {
+		defer progress.Close()
+		err = jsonmessage.DisplayJSONMessagesStream(progress, io.Discard, 0, false, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("pull %s: %w", name, err)
+	}
+	return nil
+}
+
+// login returns what `docker login` saved for an image's registry. Without it, a pull is anonymous.
+func login(name string) string {
+	named, err := reference.ParseNormalizedNamed(name)
+	if err != nil {
+		return ""
+	}
+	server := reference.Domain(named)
+	if server == "docker.io" {
+		server = "https://index.docker.io/v1/" // the key that docker login uses for it
+	}
+	saved, err := config.LoadDefaultConfigFile(io.Discard).GetAuthConfig(server)
+	if err != nil {
+		return ""
+	}
+	encoded, _ := registry.EncodeAuthConfig(registry.AuthConfig(saved))
+	return encoded
+}

@@ -1,0 +1,156 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/proofloop/proofloop/sandbox/internal/wire"
+)
+
+const (
+	// maxAnswer bounds what is decoded from a guest, which shares its sandbox with hostile code.
+	maxAnswer = 256 << 20
+	// redials is how often one call may find its tunnel broken.
+	redials = 5
+)
+
+// errGuest marks an error that the guest itself reported, which asking again would not mend.
+var errGuest = errors.New("the guest reports")
+
+type dockerSandbox struct {
+	engine *docker
+	id     string
+	tunnel *http.Transport
+}
+
+func (d *docker) connect(id string) *dockerSandbox {
+	return &dockerSandbox{engine: d, id: id, tunnel: d.tunnel(id)}
+}
+
+func (s *dockerSandbox) ID() string { return s.id }
+
+func (s *dockerSandbox) Run(ctx context.Context, c Command) (Exit, error) {
+	c.ID = cmp.Or(c.ID, rand.Text()) // so that a redial joins the command instead of repeating it
+	return call[Exit](ctx, s, wire.RouteRun, c)
+}
+
+func (s *dockerSandbox) Peek(ctx context.Context, id string) ([]byte, error) {
+	sofar, err := call[Exit](ctx, s, wire.RoutePeek, id)
+	return sofar.Output, err
+}
+
+func (s *dockerSandbox) StopAll(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
+	defer cancel()
+	_, err := call[bool](ctx, s, wire.RouteStopAll, true)
+	return err
+}
+
+func (s *dockerSandbox) Write(ctx context.Context, files Files, archive io.Reader) error {
+	answer, err := s.send(ctx, wire.RouteWrite, files, archive)
+	if err != nil {
+		return fmt.Errorf("write to %s in the sandbox: %w", files.Dir, err)
+	}
+	return answer.Close()
+}
+
+func (s *dockerSandbox) Read(ctx context.Context, files Files) (io.ReadCloser, error) {
+	archive, err := s.send(ctx, wire.RouteRead, files, http.NoBody)
+	if err != nil {
+		return nil, fmt.Errorf("read from %s in the sandbox: %w", files.Dir, err)
+	}
+	return archive, nil
+}
+
+func (s *dockerSandbox) Mark(ctx context.Context, dir string) error {
+	_, err := call[bool](ctx, s, wire.RouteMark, dir)
+	return err
+}
+
+func (s *dockerSandbox) Changes(ctx context.Context, dir string) ([]Change, error) {
+	changes, err := call[wire.Changes](ctx, s, wire.RouteChanges, dir)
+	if changes.TooMany {
+		return nil, ErrTooManyChanges
+	}
+	return changes.List, err
+}
+
+func (s *dockerSandbox) Snapshot(ctx context.Context, name string) error {
+	if _, err := s.engine.api.ContainerCommit(ctx, s.id, container.CommitOptions{Reference: name}); err != nil {
+		return fmt.Errorf("save the snapshot %s: %w", name, err)
+	}
+	return nil
+}
+
+func (s *dockerSandbox) Discard() {
+	s.tunnel.CloseIdleConnections()
+	s.engine.discard(s.id)
+}
+
+// call makes a request that is safe to repeat, and repeats it while the sandbox lives.
+func call[Out any](ctx context.Context, s *dockerSandbox, route string, in any) (Out, error) {
+	for try := 0; ; try++ {
+		var out Out
+		answer, err := s.send(ctx, route, in, http.NoBody)
+		if err == nil {
+			err = gob.NewDecoder(io.LimitReader(answer, maxAnswer)).Decode(&out)
+			answer.Close()
+		}
+		switch {
+		case err == nil:
+			return out, nil
+		case ctx.Err() != nil:
+			return out, context.Cause(ctx)
+		case try == redials, errors.Is(err, errGuest), errors.Is(err, ErrInvalid):
+			return out, fmt.Errorf("sandbox %.12s: %s: %w", s.id, route, err)
+		}
+		if err := s.engine.running(ctx, s.id); err != nil {
+			return out, err
+		}
+		time.Sleep(time.Duration(try) * 100 * time.Millisecond)
+	}
+}
+
+// send posts head, as gob, followed by rest.
+func (s *dockerSandbox) send(ctx context.Context, route string, head any, rest io.Reader) (io.ReadCloser, error) {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(head); err != nil {
+		return nil, err
+	}
+	body := struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(&encoded, rest), http.NoBody}
+	if pipe, ok := rest.(net.Conn); ok {
+		body.Closer = pipe // the transport ends a stream by closing its body, and waits for the Read
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://guest"+route, body)
+	if err != nil {
+		return nil, err
+	}
+	response, err := s.tunnel.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	message, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10))
+	kind := errGuest
+	if response.StatusCode == http.StatusUnprocessableEntity {
+		kind = ErrInvalid
+	}
+	return nil, fmt.Errorf("%w: %s", kind, bytes.TrimSpace(message))
+}

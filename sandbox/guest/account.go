@@ -1,0 +1,47 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os/user"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// account is who runs the commands and owns the files.
+type account struct {
+	uid, gid int
+	home     string // empty: the image's HOME stands
+}
+
+// lookUpAccount reads Docker's USER syntax: a name or id, and optionally ":" and a group.
+func lookUpAccount(spec string) (account, error) {
+	name, group, _ := strings.Cut(spec, ":")
+	name = cmp.Or(name, "0")
+	entry, err := user.Lookup(name)
+	if err != nil {
+		entry, err = user.LookupId(name)
+	}
+	if err != nil { // an id needs no entry in /etc/passwd
+		entry = &user.User{Uid: name, Gid: "0", HomeDir: "/tmp"}
+	}
+	if known, err := user.LookupGroup(group); err == nil {
+		group = known.Gid
+	}
+	uid, uidErr := strconv.Atoi(entry.Uid)
+	gid, gidErr := strconv.Atoi(cmp.Or(group, entry.Gid))
+	if uidErr != nil || gidErr != nil {
+		return account{}, fmt.Errorf("the image has no user %q", spec)
+	}
+	if uid == 0 {
+		return account{gid: gid}, nil
+	}
+	return account{uid, gid, entry.HomeDir}, nil
+}
+
+func (a account) credential() *syscall.Credential {
+	return &syscall.Credential{Uid: uint32(a.uid), Gid: uint32(a.gid)}
+}

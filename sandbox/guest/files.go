@@ -1,0 +1,162 @@
+//go:build linux
+
+package main
+
+import (
+	"archive/tar"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path"
+	"syscall"
+	"time"
+
+	"github.com/proofloop/proofloop/sandbox/internal/wire"
+)
+
+// writeFiles removes files.Paths and then unpacks the request's tar archive. Whatever is in the
+// way is replaced, and no link is followed.
+func (a account) writeFiles(x exchange, files wire.Files) error {
+	if err := os.MkdirAll(files.Dir, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(files.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.Lchown(".", a.uid, a.gid); err != nil {
+		return err
+	}
+	w := writer{root: root, owner: a, dirs: map[string]bool{".": true}, now: time.Now().Add(-files.Age)}
+	for _, name := range files.Paths {
+		if err := w.remove(name); err != nil {
+			return err
+		}
+	}
+	archive := tar.NewReader(x.body)
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = w.write(header, archive)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+type writer struct {
+	root  *os.Root
+	owner account
+	dirs  map[string]bool // known to be real folders
+	now   time.Time
+}
+
+// remove also removes the folders that this leaves empty, as git does.
+func (w writer) remove(name string) error {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if !w.isDir(dir) {
+			return nil
+		}
+	}
+	if err := w.root.RemoveAll(name); err != nil {
+		return err
+	}
+	for dir := path.Dir(name); dir != "." && w.root.Remove(dir) == nil; {
+		dir = path.Dir(dir)
+	}
+	return nil
+}
+
+func (w writer) isDir(name string) bool {
+	info, err := w.root.Lstat(name)
+	return err == nil && info.IsDir()
+}
+
+func (w writer) makeDir(dir string) error {
+	if w.dirs[dir] {
+		return nil
+	}
+	if err := w.makeDir(path.Dir(dir)); err != nil {
+		return err
+	}
+	if !w.isDir(dir) {
+		if err := errors.Join(w.root.RemoveAll(dir), w.root.Mkdir(dir, 0o755)); err != nil {
+			return err
+		}
+	}
+	w.dirs[dir] = true
+	return w.root.Lchown(dir, w.owner.uid, w.owner.gid)
+}
+
+func (w writer) write(header *tar.Header, content io.Reader) error {
+	name, modified := header.Name, w.now
+	if err := w.makeDir(path.Dir(name)); err != nil {
+		return err
+	}
+	if old, err := w.root.Lstat(name); err == nil {
+		// Python's cache knows a file by its size and the second it was written.
+		if old.ModTime().Unix() == modified.Unix() {
+			modified = modified.Truncate(time.Second).Add(time.Second)
+		}
+		if err := w.root.RemoveAll(name); err != nil {
+			return err
+		}
+	}
+	if header.Typeflag == tar.TypeSymlink {
+		return errors.Join(w.root.Symlink(header.Linkname, name), w.root.Lchown(name, w.owner.uid, w.owner.gid))
+	}
+	file, err := w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, header.FileInfo().Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Chown(w.owner.uid, w.owner.gid), file.Close(), w.root.Chtimes(name, modified, modified))
+}
+
+// readFiles answers with a tar archive of those of files.Paths that are files or links.
+func readFiles(x exchange, files wire.Files) error {
+	archive := tar.NewWriter(x)
+	root, err := os.OpenRoot(files.Dir)
+	if err != nil {
+		return archive.Close() // a folder that is gone holds no files
+	}
+	defer root.Close()
+	for _, name := range files.Paths {
+		if readFile(root, name, archive) != nil {
+			panic(http.ErrAbortHandler) // the status has been sent: only a broken stream says so
+		}
+	}
+	return archive.Close()
+}
+
+func readFile(root *os.Root, name string, archive *tar.Writer) error {
+	header := &tar.Header{Name: name, Format: tar.FormatGNU}
+	if target, err := root.Readlink(name); err == nil {
+		header.Typeflag, header.Linkname = tar.TypeSymlink, target
+		return archive.WriteHeader(header)
+	}
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO must not block
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	header.Mode, header.Size = int64(info.Mode().Perm()), info.Size()
+	if err := archive.WriteHeader(header); err != nil {
+		return err
+	}
+	_, err = io.CopyN(archive, file, header.Size)
+	return err
+}

@@ -1,0 +1,51 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/proofloop/proofloop/sandbox/internal/wire"
+)
+
+var errUsage = errors.New("usage: proofloop-outcome ready|cannot_satisfy|needs_input [--check NAME] [REASON]")
+
+// declare records an agent's own account of its attempt. The last declaration stands.
+func declare(args []string) error {
+	if len(args) == 0 || !slices.Contains([]string{"ready", "cannot_satisfy", "needs_input"}, args[0]) {
+		return errUsage
+	}
+	outcome := wire.Outcome{Kind: args[0]}
+	var words []string
+	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
+		switch name, joined := strings.CutPrefix(rest[0], "--check="); {
+		case joined:
+			outcome.Check = name
+		case rest[0] != "--check":
+			words = append(words, rest[0])
+		case len(rest) == 1:
+			return errUsage
+		default:
+			rest = rest[1:]
+			outcome.Check = rest[0]
+		}
+	}
+	outcome.Reason = strings.TrimSpace(strings.Join(words, " "))
+
+	// Recorded even without its reason, so that the next attempt is told why it did not count.
+	data, err := json.Marshal(outcome)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(wire.OutcomeFile, data, 0o644); err != nil {
+		return err
+	}
+	if outcome.Kind != "ready" && outcome.Reason == "" {
+		return errors.New(outcome.Kind + " needs a reason: run it again with one")
+	}
+	return nil
+}

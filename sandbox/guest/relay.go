@@ -1,0 +1,79 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+)
+
+// relay hands connections to loopback ports over to the worker, one stream each. While there is
+// no worker they wait, so an agent sees a slow call rather than a refused one.
+type relay struct {
+	mu      sync.Mutex
+	waiting map[int]chan net.Conn // by port
+}
+
+func (r *relay) listen(_ context.Context, port int) (bool, error) {
+	_, err := r.queue(port)
+	return err == nil, err
+}
+
+func (r *relay) queue(port int) (chan net.Conn, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if queue, ok := r.waiting[port]; ok {
+		return queue, nil
+	}
+	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
+	if err != nil {
+		return nil, err
+	}
+	queue := make(chan net.Conn)
+	r.waiting[port] = queue
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			queue <- conn
+		}
+	}()
+	return queue, nil
+}
+
+// accept answers when a connection arrives, and then carries it in both directions.
+func (r *relay) accept(x exchange, port int) error {
+	queue, err := r.queue(port)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-x.ctx.Done():
+	case conn := <-queue:
+		defer conn.Close()
+		go func() {
+			defer conn.Close()
+			_, _ = io.Copy(conn, x.body)
+		}()
+		reply := flushing{x.ResponseWriter}
+		_, _ = reply.Write(nil)
+		_, _ = io.Copy(reply, conn)
+	}
+	return nil
+}
+
+type flushing struct{ w http.ResponseWriter }
+
+func (f flushing) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	if err != nil {
+		return n, err
+	}
+	return n, http.NewResponseController(f.w).Flush()
+}

@@ -1,0 +1,131 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/proofloop/proofloop/sandbox/internal/wire"
+)
+
+// serve is PID 1. It ends the sandbox after lifetime, in case no worker ever comes back to do so.
+func serve(lifetime time.Duration, user string) error {
+	if os.Getpid() != 1 {
+		return errors.New("init runs only as a sandbox's first process")
+	}
+	time.AfterFunc(lifetime, func() { os.Exit(0) })
+	if err := harden(); err != nil {
+		return err
+	}
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
+	if err != nil {
+		return err
+	}
+
+	server := &http.Server{
+		Handler:   routes(user),
+		Protocols: new(http.Protocols),
+		// Far above one stream's window, so that a stalled stream does not stall the others.
+		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerConnection: 4<<20 - 1, MaxReceiveBufferPerStream: 512 << 10},
+	}
+	server.Protocols.SetUnencryptedHTTP2(true)
+	return server.Serve(bridgesOnly{listener})
+}
+
+func routes(user string) http.Handler {
+	owner, err := lookUpAccount(user)
+	if err != nil {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+		})
+	}
+	var (
+		jobs  = newSupervisor(owner)
+		marks = &marks{dirs: map[string]stamps{}}
+		ports = &relay{waiting: map[int]chan net.Conn{}}
+		mux   = http.NewServeMux()
+	)
+	mux.Handle(wire.RouteRun, call(jobs.run))
+	mux.Handle(wire.RoutePeek, call(jobs.peek))
+	mux.Handle(wire.RouteStopAll, call(jobs.stopAll))
+	mux.Handle(wire.RouteMark, call(marks.mark))
+	mux.Handle(wire.RouteChanges, call(marks.changes))
+	mux.Handle(wire.RouteListen, call(ports.listen))
+	mux.Handle(wire.RouteAccept, stream(ports.accept))
+	mux.Handle(wire.RouteRead, stream(readFiles))
+	mux.Handle(wire.RouteWrite, stream(owner.writeFiles))
+	return mux
+}
+
+// exchange is a request whose gob head has been read, and the way to answer it.
+type exchange struct {
+	http.ResponseWriter
+	ctx  context.Context
+	body *bufio.Reader
+}
+
+func stream[In any](handle func(exchange, In) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body := bufio.NewReader(r.Body) // so that gob reads its value and no further
+		var in In
+		err := gob.NewDecoder(body).Decode(&in)
+		if err == nil {
+			err = handle(exchange{w, r.Context(), body}, in)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+		}
+	}
+}
+
+func call[In, Out any](answer func(context.Context, In) (Out, error)) http.HandlerFunc {
+	return stream(func(x exchange, in In) error {
+		out, err := answer(x.ctx, in)
+		if err != nil {
+			return err
+		}
+		return gob.NewEncoder(x).Encode(out)
+	})
+}
+
+// harden keeps the guest alive and private among tasks that may share its uid.
+func harden() error {
+	// A Go program dies of SIGTERM even as PID 1 unless it listens. Ignoring would be inherited.
+	signal.Notify(make(chan os.Signal, 1))
+
+	// The kernel hides a process's memory and descriptors from one that lacks any of its
+	// capabilities. The guest and its bridges keep SETPCAP; their children cannot have it.
+	const capSetPCap = 8
+	if _, _, errno := syscall.AllThreadsSyscall(syscall.SYS_PRCTL, syscall.PR_CAPBSET_DROP, capSetPCap, 0); errno != 0 {
+		return fmt.Errorf("drop SETPCAP for tasks: %w", errno)
+	}
+
+	// Go aborts when it cannot start a thread, which a task at the process limit would cause.
+	// Threads are never given back, so start enough of them now.
+	const spareThreads = 12
+	runtime.GOMAXPROCS(2)
+	var all sync.WaitGroup
+	all.Add(spareThreads)
+	for range spareThreads {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			all.Done()
+			all.Wait()
+		}()
+	}
+	all.Wait()
+	return nil
+}

@@ -1,0 +1,87 @@
+// Package wire is what the worker and the guest say to each other: HTTP/2 over one exec stream,
+// with gob bodies, because file names and output are bytes and JSON would mend them into UTF-8.
+//
+// Like the guest it imports only the standard library, so that both build offline from source.
+package wire
+
+import (
+	"io/fs"
+	"time"
+)
+
+// Where the guest lives in a sandbox. BinDir is a read-only volume, so no task can replace it.
+const (
+	BinDir         = "/proofloop/bin"
+	Guest          = BinDir + "/proofloop-guest"
+	OutcomeCommand = BinDir + "/proofloop-outcome"
+	RunDir         = "/proofloop/run"
+	OutcomeFile    = RunDir + "/outcome.json"
+)
+
+// The guest's routes. Each takes a POST.
+const (
+	RouteRun     = "/run"
+	RoutePeek    = "/peek"
+	RouteStopAll = "/stop-all"
+	RouteWrite   = "/write"
+	RouteRead    = "/read"
+	RouteMark    = "/mark"
+	RouteChanges = "/changes"
+	RouteListen  = "/listen"
+	RouteAccept  = "/accept"
+)
+
+// Command is a shell script to run in a sandbox, by bash where the image has it and else by sh.
+type Command struct {
+	// ID names the command. Running an ID again joins the first run rather than starting a
+	// second, which is how a new worker finds an agent that outlived the old one. Optional.
+	ID      string
+	Script  string
+	Args    []string // the script's $1, $2, ...
+	Dir     string
+	Env     []string // KEY=value, on top of the image's
+	Stdin   []byte
+	Timeout time.Duration // zero: none
+	Keep    int           // bytes of output to keep, half from each end; zero: 64 KiB
+}
+
+// Exit is how a Command ended. A non-zero code is data, not an error.
+type Exit struct {
+	Code        int // 128 plus the signal's number when a signal ended it
+	TimedOut    bool
+	OutOfMemory bool
+	Output      []byte // stdout and stderr together
+	Omitted     int64  // bytes left out of the middle of Output
+	Duration    time.Duration
+}
+
+// Change is a file or link that differs from when its folder was marked.
+type Change struct {
+	Path    string
+	Removed bool
+	Mode    fs.FileMode
+	Size    int64
+}
+
+// Changes answers RouteChanges.
+type Changes struct {
+	List    []Change
+	TooMany bool // List was cut at MaxChanges
+}
+
+// MaxChanges bounds a listing. It is high because ignored build output is listed too.
+const MaxChanges = 500_000
+
+// Files names paths under Dir: those to read, or those to remove before a write.
+type Files struct {
+	Dir   string
+	Paths []string
+	Age   time.Duration // how far to backdate what is written
+}
+
+// Outcome is the content of OutcomeFile.
+type Outcome struct {
+	Kind   string `json:"kind"`
+	Check  string `json:"check,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}

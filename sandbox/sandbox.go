@@ -1,0 +1,99 @@
+// Package sandbox runs untrusted programs where they can reach nothing: no network, no host file
+// and no key. Files, commands and relayed connections all travel over the engine's API, so a
+// remote engine works as a local one does.
+//
+// Call Backend and Sandbox freely; implement them only by embedding, since they may gain methods.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"time"
+
+	"github.com/proofloop/proofloop/sandbox/internal/wire"
+)
+
+var (
+	// ErrNotFound means that an image or a sandbox does not exist, or no longer runs.
+	ErrNotFound = errors.New("not found")
+	// ErrInvalid means that a Spec cannot work on this engine, so trying again will not help.
+	ErrInvalid = errors.New("the sandbox cannot start")
+	// ErrTooManyChanges means that more files changed than Sandbox.Changes will list.
+	ErrTooManyChanges = errors.New("too many files changed")
+)
+
+// Backend makes sandboxes.
+type Backend interface {
+	// Image describes an image that the engine has, or returns ErrNotFound.
+	Image(ctx context.Context, name string) (Image, error)
+	// Pull fetches an image. An empty platform means the engine's own.
+	Pull(ctx context.Context, name, platform string) error
+	// Start makes a sandbox with nothing running in it.
+	Start(ctx context.Context, spec Spec) (Sandbox, error)
+	// Attach finds a sandbox that another process started, or returns ErrNotFound.
+	Attach(ctx context.Context, id string) (Sandbox, error)
+	// RemoveAll removes the sandboxes that carry all of these labels.
+	RemoveAll(ctx context.Context, labels map[string]string) error
+	// Close waits for discarded sandboxes to be gone. The others keep running.
+	Close() error
+}
+
+// Sandbox is one running container. It is safe for concurrent use.
+type Sandbox interface {
+	// ID is what Backend.Attach takes.
+	ID() string
+	// Run waits for a command. An error means that its end was never learned; it may still run.
+	Run(ctx context.Context, c Command) (Exit, error)
+	// Peek returns what the command with this ID has printed so far.
+	Peek(ctx context.Context, id string) ([]byte, error)
+	// StopAll ends every process that any command started.
+	StopAll(ctx context.Context) error
+
+	// Write removes files.Paths from files.Dir and unpacks a tar archive there, following no link.
+	Write(ctx context.Context, files Files, archive io.Reader) error
+	// Read returns those of files.Paths that exist, as a tar archive. It is hostile input.
+	Read(ctx context.Context, files Files) (io.ReadCloser, error)
+	// Mark remembers the state of dir for Changes.
+	Mark(ctx context.Context, dir string) error
+	// Changes lists what was touched under dir since Mark, outside .git. Without a mark, it lists all.
+	Changes(ctx context.Context, dir string) ([]Change, error)
+
+	// Listen yields the connections made to a port of the sandbox's loopback, until ctx ends.
+	Listen(ctx context.Context, port int) (net.Listener, error)
+	// Snapshot saves the file system as an image with this name.
+	Snapshot(ctx context.Context, name string) error
+	// Discard removes the sandbox in the background. It is safe to repeat.
+	Discard()
+}
+
+// Spec describes a sandbox.
+type Spec struct {
+	Image    string
+	Runtime  string  // empty: the engine's default
+	User     string  // runs the commands and owns the files, in Docker's syntax; empty: root
+	CPUs     float64 // zero: 4, or all that the engine has if that is fewer
+	Memory   int64   // bytes; zero: 4 GiB
+	Labels   map[string]string
+	Lifetime time.Duration // the sandbox removes itself after this long, whatever happens to its worker
+}
+
+// Image describes an image.
+type Image struct {
+	ID       string
+	Platform string   // such as linux/amd64
+	User     string   // empty: root
+	Volumes  []string // folders that no snapshot keeps
+}
+
+type (
+	// Command is a shell script to run in a sandbox.
+	Command = wire.Command
+	// Exit is how a Command ended.
+	Exit = wire.Exit
+	// Change is a file or link that differs from when its folder was marked.
+	Change = wire.Change
+	// Files names paths under a folder of a sandbox.
+	Files = wire.Files
+)
