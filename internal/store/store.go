@@ -1,0 +1,160 @@
+// Package store keeps what is too big for a workflow's history, and what must outlive it.
+//
+// Trees, logs and prompts are stored by the digest of their content and never change. The few
+// records that do change, such as a run's status, have names and are replaced whole.
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/fileblob"
+	"gocloud.dev/gcerrors"
+)
+
+// ErrNotFound means that the store has no such thing.
+var ErrNotFound = errors.New("not in the store")
+
+// Digest is the SHA-256 of some content, in hex.
+type Digest string
+
+// Store is safe for concurrent use, by several processes too.
+type Store struct{ bucket *blob.Bucket }
+
+// Open opens the store in a folder, and makes the folder if need be.
+func Open(dir string) (*Store, error) {
+	bucket, err := fileblob.OpenBucket(dir, &fileblob.Options{
+		CreateDir: true, DirFileMode: 0o700, NoTempDir: true, Metadata: fileblob.MetadataDontWrite,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("open the store: %w", err)
+	}
+	return &Store{bucket}, nil
+}
+
+func (d Digest) key() string { return "sha256/" + string(d) }
+
+// Put stores content.
+func (s *Store) Put(ctx context.Context, content []byte) (Digest, error) {
+	return s.PutFrom(ctx, bytes.NewReader(content))
+}
+
+// PutFrom stores all of content, which it reads twice.
+func (s *Store) PutFrom(ctx context.Context, content io.ReadSeeker) (Digest, error) {
+	hash := sha256.New()
+	size, err := copyAll(hash, content)
+	if err != nil {
+		return "", err
+	}
+	digest := Digest(fmt.Sprintf("%x", hash.Sum(nil)))
+	if have, err := s.bucket.Attributes(ctx, digest.key()); err == nil && have.Size == size {
+		return digest, nil
+	}
+	return digest, s.write(ctx, digest.key(), content)
+}
+
+// PutJSON stores a value as JSON.
+func (s *Store) PutJSON(ctx context.Context, value any) (Digest, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return "", err
+	}
+	return s.Put(ctx, data)
+}
+
+// Reader opens what Put stored.
+func (s *Store) Reader(ctx context.Context, digest Digest) (io.ReadCloser, error) {
+	reader, err := s.bucket.NewReader(ctx, digest.key(), nil)
+	if err != nil {
+		return nil, readError(digest.key(), err)
+	}
+	return reader, nil
+}
+
+// Get reads what Put stored. The empty digest stands for no content.
+func (s *Store) Get(ctx context.Context, digest Digest) ([]byte, error) {
+	if digest == "" {
+		return nil, nil
+	}
+	data, err := s.bucket.ReadAll(ctx, digest.key())
+	return data, readError(digest.key(), err)
+}
+
+// GetJSON reads what PutJSON stored.
+func (s *Store) GetJSON(ctx context.Context, digest Digest, value any) error {
+	return s.Load(ctx, digest.key(), value)
+}
+
+// Save replaces the record with this name. A reader sees the old one or the new, never a mix.
+func (s *Store) Save(ctx context.Context, name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return s.write(ctx, name, bytes.NewReader(data))
+}
+
+// Load reads what Save wrote, or returns ErrNotFound.
+func (s *Store) Load(ctx context.Context, name string, value any) error {
+	data, err := s.bucket.ReadAll(ctx, name)
+	if err == nil {
+		err = json.Unmarshal(data, value)
+	}
+	return readError(name, err)
+}
+
+// Folders lists the folders of records directly under dir.
+func (s *Store) Folders(ctx context.Context, dir string) ([]string, error) {
+	var names []string
+	for list := s.bucket.List(&blob.ListOptions{Prefix: dir + "/", Delimiter: "/"}); ; {
+		entry, err := list.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return names, nil
+		} else if err != nil {
+			return nil, readError(dir, err)
+		}
+		if entry.IsDir {
+			names = append(names, path.Base(entry.Key))
+		}
+	}
+}
+
+func (s *Store) write(ctx context.Context, key string, content io.ReadSeeker) error {
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	w, err := s.bucket.NewWriter(ctx, key, &blob.WriterOptions{ContentType: "application/octet-stream"})
+	if err == nil {
+		if _, err = copyAll(w, content); err != nil {
+			abort() // or Close would publish the part that was written
+		}
+		err = errors.Join(err, w.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("write %s to the store: %w", key, err)
+	}
+	return nil
+}
+
+func copyAll(to io.Writer, from io.ReadSeeker) (int64, error) {
+	if _, err := from.Seek(0, io.SeekStart); err != nil {
+		return 0, err
+	}
+	return io.Copy(to, from)
+}
+
+func readError(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if gcerrors.Code(err) == gcerrors.NotFound {
+		err = ErrNotFound
+	}
+	return fmt.Errorf("read %s: %w", key, err)
+}

@@ -1,0 +1,85 @@
+package tree
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// ReadFolder reads a folder that a contract names, such as an agent's files. It follows no link in
+// it, and leaves out .git, caches, secrets and the absolute paths in skip.
+func ReadFolder(dir string, skip []string) (files Files, secrets []string, err error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer root.Close()
+	var size int64
+	var walk func(sub string) error
+	walk = func(sub string) error {
+		entries, err := os.ReadDir(filepath.Join(dir, sub)) // not fs.WalkDir, which takes only UTF-8 names
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			info, err := entry.Info()
+			switch name := path.Join(sub, entry.Name()); {
+			case err != nil, entry.Name() == ".git", slices.Contains(Caches, entry.Name()+"/"):
+			case slices.Contains(skip, dir), slices.Contains(skip, filepath.Join(dir, name)):
+			case entry.IsDir():
+				err = walk(name)
+			case len(files) >= MaxFiles || size+info.Size() > MaxFolderBytes:
+				err = fmt.Errorf("it is larger than the limit of %d files and %d MiB", MaxFiles, MaxFolderBytes>>20)
+			default:
+				var file File
+				size += info.Size()
+				if file, err = ReadFile(root, name); file.IsSecret() {
+					secrets = append(secrets, name)
+				} else if file.Mode != Removed {
+					files = append(files, file)
+				}
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err = walk("")
+	return files, secrets, err
+}
+
+// Lstat describes a path of a folder as git sees it: what lies beyond a link does not exist.
+func Lstat(root *os.Root, name string) (fs.FileInfo, error) {
+	if dir := path.Dir(name); dir != "." {
+		if info, err := Lstat(root, dir); err != nil {
+			return nil, err
+		} else if !info.IsDir() {
+			return nil, fs.ErrNotExist
+		}
+	}
+	return os.Lstat(filepath.Join(root.Name(), name))
+}
+
+// ReadFile reads a file or a link. Anything else, or nothing, is a removal.
+func ReadFile(root *os.Root, name string) (File, error) {
+	file := File{Path: name}
+	info, err := Lstat(root, name)
+	if os.IsNotExist(err) {
+		return file, nil
+	} else if err != nil {
+		return file, err
+	}
+	switch file.Mode = ModeOf(info.Mode()); file.Mode {
+	case Link:
+		var target string
+		target, err = root.Readlink(name)
+		file.Content = []byte(target)
+	case Regular, Executable:
+		file.Content, err = root.ReadFile(name)
+	}
+	return file, err
+}
