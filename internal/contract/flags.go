@@ -1,0 +1,64 @@
+package contract
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/fault"
+)
+
+// Flags are what the command line can say in place of the file.
+type Flags struct {
+	Checks []string
+	Goal   string
+	Image  string
+	Agent  string
+	Model  string
+	Budget *string // nil: not given
+}
+
+// Override applies flags to the contract and makes sure that it then has a check to repair.
+func (c *Contract) Override(f Flags) error {
+	c.Objective = cmp.Or(f.Goal, c.Objective)
+	if f.Image != "" {
+		c.forget("sandbox.image")
+		c.Sandbox.Image = f.Image
+	}
+	if f.Budget != nil {
+		c.Limits.Budget = new(Dollars)
+		if err := c.Limits.Budget.set(*f.Budget); err != nil {
+			return fault.BadInput("--budget %w", err)
+		}
+	}
+	if len(f.Checks) > 0 {
+		c.forget("checks.visible")
+		c.Checks.Visible = nil
+		for _, run := range f.Checks {
+			c.Checks.Visible = append(c.Checks.Visible, Check{Run: run})
+		}
+	}
+	if f.Agent != "" || f.Model != "" {
+		// One rung: the file's first with that agent, for what no flag can say.
+		var rung Rung
+		if i := slices.IndexFunc(c.Ladder, func(r Rung) bool { return f.Agent == "" || cmp.Or(r.Agent, Builtin) == f.Agent }); i >= 0 {
+			rung = c.Ladder[i]
+		}
+		rung.Agent, rung.Model, rung.Attempts = cmp.Or(f.Agent, rung.Agent), cmp.Or(f.Model, rung.Model), 0
+		c.forget("ladder")
+		c.Ladder = []Rung{rung}
+	}
+	if len(c.Checks.Visible) == 0 {
+		return c.Errorf("checks.visible", `there is no check to repair: pass --check "go test ./...", or list one under checks.visible in %s`,
+			cmp.Or(c.Path, FileName))
+	}
+	return c.validate()
+}
+
+// forget stops errors from pointing at lines of the file that a flag has replaced.
+func (c *Contract) forget(prefix string) {
+	maps.DeleteFunc(c.lines, func(key string, _ int) bool {
+		return strings.HasPrefix(key, prefix) || strings.HasPrefix(prefix, key)
+	})
+}

@@ -1,0 +1,131 @@
+package contract
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// SuiteName is how an agent cites the repo's suite, so no check may have it.
+const SuiteName = "suite"
+
+var (
+	envName  = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	platform = regexp.MustCompile(`^linux/\w+(/\w+)?$`)
+)
+
+// validate checks what the types of the keys cannot, and names the checks that have no name.
+func (c *Contract) validate() error {
+	if c.Version > 1 {
+		return c.Errorf("version", "this release reads contracts of version 1, not %d", c.Version)
+	}
+	return cmp.Or(c.validateSandbox(), c.validateChecks(), c.validateLadder(), c.validateProviders(), c.validatePrices())
+}
+
+func (c *Contract) validateSandbox() error {
+	s := c.Sandbox
+	if dir := path.Clean(s.Workdir); s.Workdir != "" && (!path.IsAbs(dir) || isSystemDir(dir)) {
+		return c.Errorf("sandbox.workdir", "sandbox.workdir must be an absolute path that the tree can have to itself, not %q", s.Workdir)
+	}
+	if s.Platform != "" && !platform.MatchString(s.Platform) {
+		return c.Errorf("sandbox.platform", "sandbox.platform must be like linux/amd64, not %q", s.Platform)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		if !envName.MatchString(name) {
+			return c.Errorf("sandbox.env."+name, "%q cannot name an environment variable", name)
+		}
+	}
+	return nil
+}
+
+func isSystemDir(dir string) bool {
+	top, _, _ := strings.Cut(dir[1:], "/")
+	return slices.Contains([]string{"", "proofloop", "agent", "proc", "sys", "dev", "etc", "bin", "lib"}, top) ||
+		slices.Contains([]string{"/usr", "/var", "/tmp", "/root", "/home"}, dir)
+}
+
+func (c *Contract) validateChecks() error {
+	taken := map[string]bool{SuiteName: true}
+	check := func(list string, i int, name *string, run, stem string) error {
+		key := fmt.Sprintf("checks.%s[%d]", list, i)
+		if i > 0 {
+			stem = fmt.Sprintf("%s-%d", stem, i+1)
+		}
+		switch *name = cmp.Or(*name, stem); {
+		case strings.TrimSpace(run) == "":
+			return c.Errorf(key, "the check %q has no command to run", *name)
+		case taken[*name]:
+			return c.Errorf(key+".name", "the name %q is taken, by another check or by the repo's suite", *name)
+		}
+		taken[*name] = true
+		return nil
+	}
+	var err error
+	for i := range c.Checks.Visible {
+		err = cmp.Or(err, check("visible", i, &c.Checks.Visible[i].Name, c.Checks.Visible[i].Run, "check"))
+	}
+	for i := range c.Checks.Hidden {
+		err = cmp.Or(err, check("hidden", i, &c.Checks.Hidden[i].Name, c.Checks.Hidden[i].Run, "hidden"))
+	}
+	return err
+}
+
+func (c *Contract) validateLadder() error {
+	for i, rung := range c.Ladder {
+		key := fmt.Sprintf("ladder[%d]", i)
+		switch agent := cmp.Or(rung.Agent, Builtin); {
+		case agent != Builtin && agent != Command:
+			return c.Errorf(key+".agent", "this release has no agent %q: it has %s and %s", agent, Builtin, Command)
+		case agent == Command && strings.TrimSpace(rung.Run) == "":
+			return c.Errorf(key, "a command agent needs a contract that says what to run: ladder: [{agent: command, run: ...}]")
+		case agent == Builtin && (rung.Run != "" || rung.Files != ""):
+			return c.Errorf(key, "run and files are for `agent: command`, and this rung's agent is builtin")
+		case !slices.Contains([]string{"", "continue", "fresh"}, rung.Context):
+			return c.Errorf(key+".context", "context must be continue or fresh, not %q", rung.Context)
+		case agent == Command && rung.Context == "continue":
+			return c.Errorf(key+".context", "a command agent has no conversation to continue")
+		}
+	}
+	return nil
+}
+
+func (c *Contract) validateProviders() error {
+	for _, name := range slices.Sorted(maps.Keys(c.Providers)) {
+		p, key := c.Providers[name], "providers."+name
+		builtIn := name == Anthropic || name == OpenAI
+		if builtIn {
+			p.Kind = cmp.Or(p.Kind, name)
+		}
+		switch base, err := url.Parse(p.BaseURL); {
+		case p.Kind != Anthropic && p.Kind != OpenAI:
+			return c.Errorf(key+".kind", "%s.kind must be anthropic or openai, not %q", key, p.Kind)
+		case p.API != "" && (p.Kind != OpenAI || p.API != ChatAPI && p.API != ResponsesAPI):
+			return c.Errorf(key+".api", "%s.api must be chat or responses, and is for the kind openai", key)
+		case p.KeyEnv != "" && !envName.MatchString(p.KeyEnv):
+			return c.Errorf(key+".key_env", "%s.key_env must be the name of a variable, never the key itself", key)
+		case builtIn && p.Kind == name && p.BaseURL == "":
+		case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "":
+			return c.Errorf(key+".base_url", "%s.base_url must be an http or https URL", key)
+		case base.User != nil:
+			return c.Errorf(key+".base_url", "%s.base_url would be stored with its password: use key_env", key)
+		}
+	}
+	return nil
+}
+
+func (c *Contract) validatePrices() error {
+	for _, model := range slices.Sorted(maps.Keys(c.Prices)) {
+		switch p, key := c.Prices[model], "prices."+model; {
+		case !strings.Contains(model, "/"):
+			return c.Errorf(key, "a price is for PROVIDER/ID, such as anthropic/%s", model)
+		case p.Input == nil || p.Output == nil:
+			return c.Errorf(key, "the price of %s needs both input and output, even if they are 0", model)
+		}
+	}
+	return nil
+}

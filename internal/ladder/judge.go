@@ -1,0 +1,103 @@
+package ladder
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/tree"
+)
+
+// Triage gives the result of work that needs no verifying: it has no tree or one already judged,
+// or its agent has given the run a reason to stop.
+func Triage(s *run.Status, work run.Work) (result run.Result, decided bool) {
+	earlier := slices.IndexFunc(s.Attempts, func(a run.Attempt) bool { return a.Tree == work.Tree })
+	switch claim := run.Result(work.Claim.Kind); {
+	case claim == run.CannotSatisfy && ClaimHolds(s, work.Claim), claim == run.NeedsInput && work.Claim.Reason != "":
+		return claim, true
+	case work.Tree.V == "":
+		return run.NotAccepted, true
+	case earlier < 0 && work.Tree.V != s.BaseTree:
+		return "", false
+	case earlier >= 0 && s.Attempts[earlier].Result == run.Rejected:
+		return run.Rejected, true // the same violation again is a second one
+	case claim == run.CannotSatisfy:
+		return run.NotAccepted, true
+	default:
+		return run.Repeated, true
+	}
+}
+
+// ClaimHolds reports whether a cannot_satisfy has a reason, and is about a check that does fail on
+// the base. One that cites no check is about the checks that the run is to repair.
+func ClaimHolds(s *run.Status, claim run.Claim) bool {
+	return claim.Reason != "" && (claim.Check == "" || slices.Contains(s.Base.Failing, claim.Check))
+}
+
+// Judge gives the result of a tree from its gates' records, of which there must be one for each
+// gate, all about this very tree. Missing evidence is never a pass.
+func Judge(treeID string, records []evidence.Record, gates int) run.Result {
+	switch {
+	case slices.ContainsFunc(records, evidence.Record.Violation):
+		return run.Rejected
+	case len(records) != gates,
+		!slices.ContainsFunc(records, func(r evidence.Record) bool { return r.Result == evidence.Pass }),
+		slices.ContainsFunc(records, func(r evidence.Record) bool { return r.Blocks() || r.Tree != treeID }):
+		return run.NotAccepted
+	default:
+		return run.Accepted
+	}
+}
+
+// Best is the attempt to show for a run: the accepted one, or else the closest to passing of those
+// that were not rejected. It may be no better than the base.
+func Best(s *run.Status) (best run.Attempt, ok bool) {
+	candidates := filter(s.Attempts, func(a run.Attempt) bool {
+		return (a.Result == run.Accepted || a.Result == run.NotAccepted) && a.Change != ""
+	})
+	if len(candidates) == 0 {
+		return best, false
+	}
+	return slices.MinFunc(candidates, func(a, b run.Attempt) int { return standingOf(a).compare(standingOf(b)) }), true
+}
+
+// Incumbent is the attempt whose tree the next one starts from, and that tree. It is the base,
+// with no attempt, until one does better: a tie would only carry useless edits into the fix.
+func Incumbent(s *run.Status) (n int, candidate tree.Candidate) {
+	base := standing{distance: s.Base.Distance, judged: true}
+	if best, ok := Best(s); ok && standingOf(best).compare(base) < 0 {
+		return best.N, best.Candidate()
+	}
+	return 0, tree.Candidate{ID: s.BaseTree}
+}
+
+// standing ranks trees.
+type standing struct {
+	judged   bool
+	distance evidence.Distance
+	passed   int // gates that ran checks, and so have a log
+}
+
+func standingOf(a run.Attempt) standing {
+	blocker, blocked := a.Blocker()
+	s := standing{judged: blocked || a.Result == run.Accepted, distance: blocker.Distance}
+	for _, record := range a.Gates {
+		if record.Result == evidence.Pass && record.Log != "" {
+			s.passed++
+		}
+	}
+	return s
+}
+
+// compare is negative when s is the better.
+func (s standing) compare(t standing) int {
+	switch {
+	case s.judged == t.judged:
+		return cmp.Or(s.distance.Compare(t.distance), t.passed-s.passed)
+	case s.judged:
+		return -1
+	default:
+		return 1
+	}
+}

@@ -1,0 +1,137 @@
+// Package ladder decides what a repair does next. It is pure: everything follows from the run's
+// status, with no clock, disk or Docker.
+//
+// Workflows call it, so a change to any decision here changes how old histories replay.
+package ladder
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/run"
+)
+
+const (
+	// maxViolations is the integrity violation that ends a run. The first may be an honest mistake.
+	maxViolations = 2
+	maxGrace      = 2 * time.Minute
+)
+
+// Decide gives the next attempt of a run whose base has been checked, or else its ending.
+func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
+	if ending, ok := concluded(s); ok {
+		return nil, ending
+	}
+	rung, continues := climb(s)
+	switch {
+	case outOfMoney(s, rung):
+		return nil, run.End(run.BudgetExhausted, run.OutOfMoney)
+	case TimeLeft(s) <= 0:
+		return nil, run.End(run.BudgetExhausted, run.OutOfTime)
+	case len(s.Attempts) >= s.Limits.Attempts:
+		return nil, run.End(run.BudgetExhausted, run.OutOfAttempts)
+	case rung > len(s.Ladder):
+		return nil, run.End(run.Blocked, run.LadderExhausted)
+	}
+	on := s.Ladder[rung-1]
+	return &run.Step{N: len(s.Attempts) + 1, Rung: rung, Agent: on.Agent, Model: on.Model, Continues: continues}, run.Ending{}
+}
+
+// concluded gives the endings that evidence or an agent brings about, whatever limits remain.
+func concluded(s *run.Status) (run.Ending, bool) {
+	switch {
+	case len(s.Base.Flaky) > 0:
+		return run.End(run.NotReproduced, run.Flaky), true
+	case s.Base.Distance.Failing == 0:
+		return run.End(run.NotReproduced, run.PassesOnBase), true
+	case len(s.Attempts) == 0:
+		return run.Ending{}, false
+	}
+	switch last := s.Attempts[len(s.Attempts)-1]; last.Result {
+	case run.Accepted:
+		if doubts := last.Findings(evidence.Doubt); len(doubts) > 0 {
+			return run.End(run.NeedsReview, strings.Join(doubts, "; ")), true
+		}
+		return run.End(run.Verified, ""), true
+	case run.CannotSatisfy:
+		return run.End(run.Blocked, run.Unsatisfiable), true
+	case run.NeedsInput:
+		return run.End(run.Blocked, run.WantsInput), true
+	default:
+		violations := filter(s.Attempts, func(a run.Attempt) bool { return a.Result == run.Rejected })
+		return run.End(run.Blocked, run.Integrity), len(violations) >= maxViolations
+	}
+}
+
+// climb gives the rung of the next attempt, which may be past the ladder's end, and whether that
+// attempt continues the last one's conversation.
+func climb(s *run.Status) (rung int, continues bool) {
+	if len(s.Attempts) == 0 {
+		return 1, false
+	}
+	last := s.Attempts[len(s.Attempts)-1]
+	on := s.Ladder[last.Rung-1]
+	here := filter(s.Attempts, func(a run.Attempt) bool { return a.Rung == last.Rung })
+	refreshed := slices.ContainsFunc(here[1:], func(a run.Attempt) bool { return !a.Continues })
+	switch {
+	case len(here) == on.Attempts:
+		return last.Rung + 1, false
+	case !stalled(last, here[:len(here)-1]):
+		return last.Rung, on.Continues
+	case on.Continues && !refreshed:
+		return last.Rung, false
+	default:
+		return last.Rung + 1, false
+	}
+}
+
+// stalled reports whether an attempt got nowhere: its tree was seen before in the run, or its
+// failure before on the rung. A new rung is not blamed for the failures of the last.
+func stalled(last run.Attempt, earlier []run.Attempt) bool {
+	return last.Result == run.Repeated ||
+		slices.ContainsFunc(earlier, func(a run.Attempt) bool { return fingerprint(a) == fingerprint(last) })
+}
+
+// fingerprint tells one failure from another. Attempts that no gate refused failed alike: they
+// left nothing to judge.
+func fingerprint(a run.Attempt) string {
+	blocker, _ := a.Blocker()
+	return blocker.Name + blocker.Fingerprint
+}
+
+func outOfMoney(s *run.Status, rung int) bool {
+	if len(s.Attempts) > 0 && s.Attempts[len(s.Attempts)-1].Refused {
+		return true
+	}
+	return Allowance(s) == 0 && (s.Cost > 0 || rung <= len(s.Ladder) && s.Ladder[rung-1].Priced)
+}
+
+// Allowance is what the next attempt may spend.
+func Allowance(s *run.Status) money.USD { return max(0, s.Limits.Budget-s.Cost) }
+
+// TimeLeft is how much longer the run may work.
+func TimeLeft(s *run.Status) time.Duration {
+	return max(0, s.Limits.RunTimeout.Duration-s.Elapsed.Duration)
+}
+
+// TimeToVerify is TimeLeft and a little more, so that work which used the last of a run's time
+// can still be judged.
+func TimeToVerify(s *run.Status) time.Duration {
+	grace := min(maxGrace, s.Limits.RunTimeout.Duration)
+	return max(0, s.Limits.RunTimeout.Duration+grace-s.Elapsed.Duration)
+}
+
+// TimeUp is the ending of a run whose time ran out in the middle of its checks.
+func TimeUp(s *run.Status) run.Ending {
+	if len(s.Attempts) > 0 && outOfMoney(s, s.Attempts[len(s.Attempts)-1].Rung) {
+		return run.End(run.BudgetExhausted, run.OutOfMoney)
+	}
+	return run.End(run.BudgetExhausted, run.OutOfTime)
+}
+
+func filter(attempts []run.Attempt, keep func(run.Attempt) bool) []run.Attempt {
+	return slices.DeleteFunc(slices.Clone(attempts), func(a run.Attempt) bool { return !keep(a) })
+}

@@ -1,0 +1,215 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/repo"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/tree"
+	"github.com/proofloop/proofloop/sandbox"
+)
+
+// Request is what a plan is made from.
+type Request struct {
+	Contract *contract.Contract
+	Repo     *repo.Repo
+	// CheckDir is where in the repo the visible checks run, if not where the contract's commands do.
+	CheckDir string
+	Home     string   // left out of the tree if it lies in the repo
+	Gates    []string // those that a contract may configure
+	Store    *store.Store
+	Backend  sandbox.Backend
+	Getenv   func(string) string
+	Tell     func(string) // what the user should know of how the contract was read
+}
+
+type builder struct {
+	Request
+	contractDir string   // in the repo: what its commands and patterns are relative to
+	withhold    []string // in the repo: what no sandbox may see
+}
+
+// Build checks everything that can be checked for free (keys, prices, engine and image) and then
+// captures the working tree. It also returns the commit that a fix will go on top of.
+func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err error) {
+	b := &builder{Request: r, contractDir: ".", withhold: []string{contract.FileName}}
+	c := r.Contract
+	if rel, inside := r.Repo.Rel(c.Path); c.Path != "" && inside {
+		if b.withhold = append(b.withhold, rel); filepath.Base(c.Path) == contract.FileName {
+			b.contractDir = path.Dir(rel)
+		}
+	}
+	p = &Plan{
+		Version:   run.Version,
+		Objective: cmp.Or(strings.TrimSpace(c.Objective), "Make the failing checks pass."),
+		Visible:   b.visible(),
+		Protected: under(b.contractDir, c.Protected),
+		Editable:  under(b.contractDir, c.Editable),
+		Limits:    limits(c.Limits),
+	}
+	if p.Gates, err = b.gates(); err != nil {
+		return nil, "", err
+	}
+	if p.Hidden, err = b.hidden(ctx); err != nil {
+		return nil, "", err
+	}
+	if p.Ladder, err = b.ladder(ctx); err != nil {
+		return nil, "", err
+	}
+	if err = p.CheckKeys(r.Getenv); err != nil {
+		return nil, "", err
+	}
+	if p.Sandbox, err = b.sandbox(ctx); err != nil {
+		return nil, "", err
+	}
+	captured, err := b.capture(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	p.Base, p.Suite = captured.Base, b.suite(captured.Manifest, p.Visible)
+	return p, captured.Commit, nil
+}
+
+func limits(written contract.Limits) run.Limits {
+	budget := contract.DefaultBudget
+	if written.Budget != nil {
+		budget = money.USD(*written.Budget)
+	}
+	return run.Limits{
+		Attempts:       cmp.Or(int(written.Attempts), contract.DefaultAttempts),
+		Budget:         budget,
+		AttemptTimeout: run.Seconds{Duration: written.AttemptTimeout.Or(contract.DefaultAttemptTimeout)},
+		RunTimeout:     run.Seconds{Duration: written.RunTimeout.Or(contract.DefaultRunTimeout)},
+	}
+}
+
+func (b *builder) visible() (checks []Check) {
+	for _, c := range b.Contract.Checks.Visible {
+		checks = append(checks, Check{
+			Name: c.Name, Run: c.Run, Dir: cmp.Or(b.CheckDir, b.contractDir),
+			Timeout: c.Timeout.Or(contract.DefaultCheckTimeout), Runs: int(c.Runs),
+		})
+	}
+	return checks
+}
+
+func (b *builder) hidden(ctx context.Context) (checks []Check, err error) {
+	for i, c := range b.Contract.Checks.Hidden {
+		check := Check{Name: c.Name, Run: c.Run, Dir: b.contractDir, Timeout: c.Timeout.Or(contract.DefaultCheckTimeout)}
+		if key := fmt.Sprintf("checks.hidden[%d].overlay", i); c.Overlay != "" {
+			if rel, inside := b.Repo.Rel(b.Contract.HostPath(c.Overlay)); inside {
+				if rel == "." || rel == b.contractDir {
+					return nil, b.Contract.Errorf(key, "an overlay is kept from the agent, so it cannot be the project itself")
+				}
+				b.withhold = append(b.withhold, rel)
+			}
+			if check.Overlay, err = b.folder(ctx, key, c.Overlay, b.contractDir, nil); err != nil {
+				return nil, err
+			}
+		}
+		checks = append(checks, check)
+	}
+	return checks, nil
+}
+
+func (b *builder) ladder(ctx context.Context) (rungs []Rung, err error) {
+	written := b.Contract.Ladder
+	if len(written) == 0 {
+		written = []contract.Rung{{Agent: contract.Builtin}}
+	}
+	private := []string{realPath(b.Contract.Path)} // in case an agent's folder holds them
+	for _, hidden := range b.Contract.Checks.Hidden {
+		if hidden.Overlay != "" {
+			private = append(private, realPath(b.Contract.HostPath(hidden.Overlay)))
+		}
+	}
+	for i, w := range written {
+		key := fmt.Sprintf("ladder[%d]", i)
+		rung, err := resolveRung(b.Contract, key, w, b.Getenv)
+		if err == nil && w.Files != "" {
+			rung.Files, err = b.folder(ctx, key+".files", w.Files, ".", private)
+		}
+		if err != nil {
+			return nil, err
+		}
+		rungs = append(rungs, rung)
+	}
+	return rungs, nil
+}
+
+// folder stores a folder of the host, less what lies at skip, with its paths moved under prefix.
+func (b *builder) folder(ctx context.Context, key, written, prefix string, skip []string) (store.Digest, error) {
+	dir := realPath(b.Contract.HostPath(written))
+	files, secrets, err := tree.ReadFolder(dir, append(slices.Clip(skip), b.Home))
+	if err != nil {
+		return "", b.Contract.Errorf(key, "%s must be a folder that can be read: %w", key, err)
+	}
+	if len(files) == 0 {
+		return "", b.Contract.Errorf(key, "%s has no files to send in %s", key, dir)
+	}
+	if len(secrets) > 0 {
+		b.Tell(fmt.Sprintf("left out of %s as secrets: %s", written, text.List(secrets, 5)))
+	}
+	for i := range files {
+		files[i].Path = path.Join(prefix, files[i].Path)
+	}
+	return files.Save(ctx, b.Store)
+}
+
+func realPath(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		name = resolved
+	}
+	name, _ = filepath.Abs(name)
+	return name
+}
+
+func (b *builder) gates() (map[string]Gate, error) {
+	gates := map[string]Gate{}
+	for _, name := range slices.Sorted(maps.Keys(b.Contract.Gates)) {
+		if !slices.Contains(b.Gates, name) {
+			return nil, b.Contract.Errorf("gates."+name, "unknown gate %q; did you mean %q? (gates takes %s; the checks cannot be turned off)",
+				name, contract.Nearest(name, b.Gates), strings.Join(b.Gates, ", "))
+		}
+		gates[name] = Gate{b.Contract.Gates[name].Off, time.Duration(b.Contract.Gates[name].Timeout)}
+	}
+	return gates, nil
+}
+
+func (b *builder) capture(ctx context.Context) (repo.Captured, error) {
+	var skip []string
+	if rel, inside := b.Repo.Rel(b.Home); inside {
+		skip = []string{rel}
+	}
+	captured, err := b.Repo.Capture(ctx, b.Store, b.withhold, skip)
+	if len(captured.Secrets) > 0 {
+		b.Tell("left out as uncommitted secrets: " + text.List(captured.Secrets, 5))
+	}
+	if len(captured.Nested) > 0 {
+		b.Tell("left out as repositories of their own that are not submodules: " + text.List(captured.Nested, 5))
+	}
+	return captured, err
+}
+
+var globSyntax = regexp.MustCompile(`[*?\[\]{}\\]`)
+
+// under makes patterns that are relative to dir relative to the tree's root.
+func under(dir string, globs []contract.Glob) (rooted []contract.Glob) {
+	for _, glob := range globs {
+		rooted = append(rooted, contract.Glob(path.Join(globSyntax.ReplaceAllString(dir, `\$0`), string(glob))))
+	}
+	return rooted
+}

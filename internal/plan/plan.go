@@ -1,0 +1,93 @@
+// Package plan is a contract made ready to run anywhere: defaults filled in, prices looked up, and
+// every host path replaced by a digest. A run keeps its plan whatever then changes on disk.
+package plan
+
+import (
+	"context"
+	"time"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/price"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/tree"
+)
+
+// Plan holds no secret: keys are named by their variables.
+type Plan struct {
+	Version   int             `json:"version"`
+	Objective string          `json:"objective"`
+	Base      tree.Base       `json:"base"`
+	Sandbox   Sandbox         `json:"sandbox"`
+	Visible   []Check         `json:"visible"`
+	Suite     *Check          `json:"suite"` // nil: none, or it is one of Visible
+	Hidden    []Check         `json:"hidden"`
+	Protected []contract.Glob `json:"protected"` // from the tree's root
+	Editable  []contract.Glob `json:"editable"`
+	Gates     map[string]Gate `json:"gates"`
+	Ladder    []Rung          `json:"ladder"`
+	Limits    run.Limits      `json:"limits"`
+}
+
+// Sandbox says where agents and checks run.
+type Sandbox struct {
+	Image    string   `json:"image"`
+	ImageID  string   `json:"image_id"`
+	Platform string   `json:"platform"`
+	Runtime  string   `json:"runtime"`
+	CPUs     float64  `json:"cpus"`
+	Memory   int64    `json:"memory"`
+	User     string   `json:"user"`
+	Workdir  string   `json:"workdir"`
+	Env      []string `json:"env"`
+	Setup    []string `json:"setup"`
+	SetupDir string   `json:"setup_dir"` // in the tree
+}
+
+// Check is a command that passes when it exits 0.
+type Check struct {
+	Name     string        `json:"name"`
+	Run      string        `json:"run"`
+	Dir      string        `json:"dir"` // in the tree
+	Timeout  time.Duration `json:"timeout_ns"`
+	Runs     int           `json:"runs,omitempty"`     // zero: as often as its length allows
+	Overlay  store.Digest  `json:"overlay,omitempty"`  // tree.Files, from the tree's root
+	Detected bool          `json:"detected,omitempty"` // a suite that the user did not name
+}
+
+// Gate is a gate's settings.
+type Gate struct {
+	Off     bool          `json:"off,omitempty"`
+	Timeout time.Duration `json:"timeout_ns,omitempty"`
+}
+
+// Rung is one agent of the ladder.
+type Rung struct {
+	run.Rung
+	Run      string       `json:"run,omitempty"`
+	Files    store.Digest `json:"files,omitempty"` // tree.Files
+	Provider Provider     `json:"provider,omitzero"`
+	Price    price.Price  `json:"price,omitzero"`
+}
+
+// Load reads a stored plan.
+func Load(ctx context.Context, s *store.Store, digest store.Digest) (*Plan, error) {
+	var p Plan
+	if err := s.GetJSON(ctx, digest, &p); err != nil {
+		return nil, err
+	}
+	if p.Version > run.Version {
+		return nil, fault.Permanent("the run was planned by a later proofloop (format %d): upgrade to work on it", p.Version)
+	}
+	return &p, nil
+}
+
+// Rungs is the ladder as the workflow sees it.
+func (p *Plan) Rungs() []run.Rung {
+	rungs := make([]run.Rung, len(p.Ladder))
+	for i, rung := range p.Ladder {
+		rungs[i] = rung.Rung
+	}
+	return rungs
+}

@@ -1,0 +1,85 @@
+package run
+
+import (
+	"fmt"
+
+	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/tree"
+)
+
+// Result is what became of an attempt.
+type Result string
+
+// The results of an attempt.
+const (
+	Accepted      Result = "accepted"
+	NotAccepted   Result = "failed"
+	Rejected      Result = "rejected" // for an integrity violation
+	Repeated      Result = "repeated" // its tree was judged before
+	CannotSatisfy Result = "cannot_satisfy"
+	NeedsInput    Result = "needs_input"
+)
+
+// Step places an attempt on the ladder.
+type Step struct {
+	N     int    `json:"n"`    // from 1
+	Rung  int    `json:"rung"` // from 1
+	Agent string `json:"agent"`
+	Model string `json:"model,omitempty"`
+	// Continues means that it goes on with the conversation of the attempt before it.
+	Continues bool `json:"continues"`
+}
+
+// Title names the step in progress lines and in Temporal's timeline.
+func (s Step) Title() string { return fmt.Sprintf("attempt %d · rung %d · %s", s.N, s.Rung, s.Agent) }
+
+// Claim is an agent's own account of its attempt. It is never evidence.
+type Claim struct {
+	Kind   string `json:"kind"` // ready, cannot_satisfy or needs_input
+	Check  string `json:"check,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Work is what an agent left behind.
+type Work struct {
+	Tree    Nullable[string] `json:"tree"` // null: the change was too large to take
+	Change  store.Digest     `json:"change,omitempty"`
+	Files   int              `json:"files_changed"`
+	Claim   Claim            `json:"claim,omitzero"`
+	Notes   []string         `json:"notes,omitempty"` // for the user and the next attempt alike
+	Refused bool             `json:"out_of_budget,omitempty"`
+	Spend
+	Duration     Seconds      `json:"duration_s"`
+	Prompt       store.Digest `json:"prompt_sha256"`
+	SystemPrompt store.Digest `json:"system_prompt_sha256"`
+}
+
+// Candidate is the tree that the work left.
+func (w Work) Candidate() tree.Candidate { return tree.Candidate{ID: w.Tree.V, Change: w.Change} }
+
+// Attempt is one agent's try, and the verdict on it.
+type Attempt struct {
+	Step
+	Work
+	Result Result            `json:"result"`
+	Gates  []evidence.Record `json:"gates"` // in the order they ran, up to the first that blocked
+}
+
+// Blocker is the gate that refused the attempt's tree, if one did.
+func (a Attempt) Blocker() (record evidence.Record, ok bool) {
+	for _, record := range a.Gates {
+		if record.Blocks() {
+			return record, true
+		}
+	}
+	return record, false
+}
+
+// Findings lists the messages of one weight from all gates.
+func (a Attempt) Findings(weight evidence.Weight) (messages []string) {
+	for _, record := range a.Gates {
+		messages = append(messages, record.Messages(weight)...)
+	}
+	return messages
+}

@@ -1,0 +1,80 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/store"
+)
+
+// Progress is where an attempt has got to. It rides on the attempt's heartbeats, and is in the
+// store for those who watch.
+type Progress struct {
+	Tally   Tally   `json:"tally"`
+	Elapsed Seconds `json:"elapsed_s"`
+	Action  string  `json:"action,omitempty"` // the agent's latest, as one safe line
+}
+
+// Tally is the total of an attempt's spend journal. Of two tallies, the later has the higher Seq.
+type Tally struct {
+	Seq int `json:"seq"`
+	Spend
+	Held money.USD `json:"held_usd"` // reserved for calls in flight
+	// Refused means that a call was turned away because too little of the allowance was left.
+	Refused bool `json:"refused,omitempty"`
+}
+
+// Abandoned is the tally once nobody will learn what the calls in flight cost.
+func (t Tally) Abandoned() Tally {
+	t.Cost, t.UpperBound, t.Held = t.Cost+t.Held, t.UpperBound || t.Held > 0, 0
+	return t
+}
+
+// Later picks the more recent of two tallies.
+func (t Tally) Later(u Tally) Tally {
+	if u.Seq > t.Seq {
+		return u
+	}
+	return t
+}
+
+const folder = "runs"
+
+// StatusRecord names a run's Status in the store.
+func StatusRecord(id string) string { return folder + "/" + id + "/status.json" }
+
+// ProgressRecord names an attempt's Progress in the store.
+func ProgressRecord(id string, n int) string {
+	return fmt.Sprintf("%s/%s/%d/progress.json", folder, id, n)
+}
+
+// CheckpointRecord names the saved steps of an attempt in the store.
+func CheckpointRecord(id string, n int) string {
+	return fmt.Sprintf("%s/%s/%d/checkpoint.json", folder, id, n)
+}
+
+// List gives the ids of the runs in a store.
+func List(ctx context.Context, s *store.Store) ([]string, error) { return s.Folders(ctx, folder) }
+
+// Load reads a run's status as its workflow last recorded it.
+func Load(ctx context.Context, s *store.Store, id string) (*Status, error) {
+	var status Status
+	if err := s.Load(ctx, StatusRecord(id), &status); err != nil {
+		return nil, err
+	}
+	if status.Version > Version {
+		return nil, fault.Permanent("run %s was stored by a later proofloop (format %d): upgrade to open it", id, status.Version)
+	}
+	return &status, nil
+}
+
+// LoadProgress reads an attempt's progress. One that has not begun has none.
+func LoadProgress(ctx context.Context, s *store.Store, id string, n int) (progress Progress, err error) {
+	if err = s.Load(ctx, ProgressRecord(id, n), &progress); errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return progress, err
+}

@@ -1,0 +1,131 @@
+// Package run is the record of a run: what `status --json` prints, what the workflow's query
+// returns, and what the store keeps after Temporal has forgotten it.
+package run
+
+import (
+	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/price"
+	"github.com/proofloop/proofloop/internal/store"
+)
+
+// Version is that of every JSON object that proofloop prints or stores.
+const Version = 1
+
+// State is what a run is doing.
+type State string
+
+// The states of a run.
+const (
+	Preparing State = "preparing"
+	Running   State = "running"
+	Verifying State = "verifying"
+	Ended     State = "ended"
+)
+
+// Outcome is how a run ended.
+type Outcome string
+
+// The outcomes of a run.
+const (
+	Verified        Outcome = "verified"
+	NeedsReview     Outcome = "needs_review"
+	NotReproduced   Outcome = "not_reproduced"
+	Blocked         Outcome = "blocked"
+	BudgetExhausted Outcome = "budget_exhausted"
+	Failed          Outcome = "failed"
+	Cancelled       Outcome = "cancelled"
+)
+
+// The reasons that are fixed words. Those of NeedsReview and Failed are sentences.
+const (
+	PassesOnBase = "passes_on_base"
+	Flaky        = "flaky"
+
+	Unsatisfiable   = "cannot_satisfy"
+	Integrity       = "integrity"
+	LadderExhausted = "ladder_exhausted"
+	WantsInput      = "needs_input"
+
+	OutOfMoney    = "cost"
+	OutOfAttempts = "attempts"
+	OutOfTime     = "time"
+)
+
+// Ending is an outcome with its reason.
+type Ending struct {
+	Outcome  Nullable[Outcome] `json:"outcome"`
+	Reason   Nullable[string]  `json:"reason"`
+	BadInput bool              `json:"bad_input,omitempty"` // it failed on the user's mistake, before any spend
+}
+
+// End makes an Ending.
+func End(outcome Outcome, reason string) Ending {
+	return Ending{Outcome: Nullable[Outcome]{outcome}, Reason: Nullable[string]{reason}}
+}
+
+// Status is all that is known of a run.
+type Status struct {
+	Version int `json:"version"`
+	Submission
+	State State `json:"state"`
+	Ending
+
+	Tree    Nullable[string] `json:"tree"` // the accepted candidate, or else the best
+	Branch  Nullable[string] `json:"branch"`
+	Receipt Nullable[string] `json:"receipt"`
+
+	Spend
+	// Elapsed is time worked. It stands still while the run has no worker.
+	Elapsed  Seconds   `json:"elapsed_s"`
+	Base     *Baseline `json:"base"`    // nil until the checks have run on the base
+	Current  *Step     `json:"current"` // the attempt under way
+	Attempts []Attempt `json:"attempts"`
+}
+
+// Spend is what model calls have cost.
+type Spend struct {
+	Cost money.USD `json:"cost_usd"`
+	// UpperBound means that some call's usage never arrived, and it was charged its worst case.
+	UpperBound bool        `json:"cost_is_upper_bound"`
+	Tokens     price.Usage `json:"tokens"`
+}
+
+// Plus adds two spends.
+func (s Spend) Plus(t Spend) Spend {
+	return Spend{s.Cost + t.Cost, s.UpperBound || t.UpperBound, s.Tokens.Plus(t.Tokens)}
+}
+
+// Limits bound a run.
+type Limits struct {
+	Attempts       int       `json:"attempts"`
+	Budget         money.USD `json:"budget_usd"`
+	AttemptTimeout Seconds   `json:"attempt_timeout_s"`
+	RunTimeout     Seconds   `json:"run_timeout_s"`
+}
+
+// Rung is as much of a rung as decisions need.
+type Rung struct {
+	Agent     string `json:"agent"`
+	Model     string `json:"model,omitempty"`
+	Attempts  int    `json:"attempts,omitempty"`  // zero: as many as the run has
+	Continues bool   `json:"continues,omitempty"` // its conversation goes on from one attempt to the next
+	Priced    bool   `json:"priced,omitempty"`    // it can cost money
+}
+
+// Baseline is what the checks did on the base.
+type Baseline struct {
+	Failing  []string          `json:"failing"` // the checks, and the suite, that failed every time
+	Flaky    []string          `json:"flaky"`
+	Distance evidence.Distance `json:"distance"` // of the visible checks; zero if they pass
+	Summary  string            `json:"summary"`
+	Notes    []string          `json:"notes,omitempty"`
+	Results  store.Digest      `json:"results"`
+	Log      store.Digest      `json:"log"`
+}
+
+// Delivers reports whether the run's tree goes on a branch.
+func (s *Status) Delivers() bool { return s.Outcome.V == Verified || s.Outcome.V == NeedsReview }
+
+// Branch is the name of a run's branch.
+func Branch(id string) string { return "proofloop/" + id }

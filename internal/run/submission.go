@@ -1,0 +1,55 @@
+package run
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/proofloop/proofloop/internal/store"
+)
+
+// Submission is all that a run's workflow is given. The rest is in the plan, for activities.
+type Submission struct {
+	ID        string       `json:"run_id"`
+	Plan      store.Digest `json:"plan"`
+	Objective string       `json:"objective"` // its first line
+	BaseTree  string       `json:"base_tree"`
+	Limits    Limits       `json:"limits"`
+	Ladder    []Rung       `json:"ladder"`
+	StartedAt time.Time    `json:"started_at"`
+}
+
+// Begin is the status of a run that has done nothing yet.
+func Begin(s Submission) *Status {
+	return &Status{Version: Version, Submission: s, State: Preparing, Attempts: []Attempt{}}
+}
+
+// The search attributes that show a run's state in Temporal's lists.
+var (
+	StateKey   = temporal.NewSearchAttributeKeyKeyword("ProofloopState")
+	OutcomeKey = temporal.NewSearchAttributeKeyKeyword("ProofloopOutcome")
+	AttemptKey = temporal.NewSearchAttributeKeyInt64("ProofloopAttempt")
+	RungKey    = temporal.NewSearchAttributeKeyInt64("ProofloopRung")
+	CostKey    = temporal.NewSearchAttributeKeyFloat64("ProofloopCostUSD")
+	BudgetKey  = temporal.NewSearchAttributeKeyFloat64("ProofloopBudgetUSD")
+
+	Keys = []temporal.SearchAttributeKey{StateKey, OutcomeKey, AttemptKey, RungKey, CostKey, BudgetKey}
+)
+
+// Attributes gives the values of Keys.
+func (s *Status) Attributes() []temporal.SearchAttributeUpdate {
+	var step Step
+	if s.Current != nil {
+		step = *s.Current
+	} else if len(s.Attempts) > 0 {
+		step = s.Attempts[len(s.Attempts)-1].Step
+	}
+	updates := []temporal.SearchAttributeUpdate{
+		StateKey.ValueSet(string(s.State)), AttemptKey.ValueSet(int64(step.N)), RungKey.ValueSet(int64(step.Rung)),
+		CostKey.ValueSet(s.Cost.Dollars()), BudgetKey.ValueSet(s.Limits.Budget.Dollars()),
+	}
+	if s.State == Ended {
+		updates = append(updates, OutcomeKey.ValueSet(string(s.Outcome.V)))
+	}
+	return updates
+}

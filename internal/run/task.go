@@ -1,0 +1,51 @@
+package run
+
+import (
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/tree"
+)
+
+// The types of activity error that a workflow tells apart.
+const (
+	BadInputError = "BadInput"
+	TimeUpError   = "TimeUp"
+)
+
+// Task is what every activity that uses a sandbox is told.
+type Task struct {
+	Run     string       `json:"run_id"`
+	Plan    store.Digest `json:"plan"`
+	Attempt int          `json:"attempt,omitempty"` // zero: the base
+	Time    Seconds      `json:"time_s"`            // how long it may work
+}
+
+// Prepared is what preparing a run found out.
+type Prepared struct {
+	Base     Baseline   `json:"base"`
+	Gates    []GateStep `json:"gates"` // in order; recorded, so that a new gate changes no replay
+	Duration Seconds    `json:"duration_s"`
+}
+
+// GateStep is one gate of a run.
+type GateStep struct {
+	Name      string `json:"name"`
+	Title     string `json:"title"`
+	Criterion string `json:"criterion"`
+	Applies   bool   `json:"applies"`
+}
+
+// AgentTask asks for one attempt.
+type AgentTask struct {
+	Task
+	Allowance money.USD    `json:"allowance_usd"`
+	Status    store.Digest `json:"status"` // of the run as the attempt begins
+}
+
+// GateTask asks for one gate's verdict on one tree.
+type GateTask struct {
+	Task
+	Gate      string         `json:"gate"`
+	Candidate tree.Candidate `json:"candidate"`
+	Baseline  store.Digest   `json:"baseline"`
+}
