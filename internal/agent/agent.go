@@ -1,0 +1,74 @@
+// Package agent runs one attempt's agent in its sandbox.
+//
+// An agent can be stopped at any moment and run again on the same Session, by another process. It
+// saves each step as it goes, and goes on from the last one.
+package agent
+
+import (
+	"context"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/proofloop/proofloop/internal/chat"
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/tree"
+	"github.com/proofloop/proofloop/sandbox"
+)
+
+// Agent works on the tree until it has done, or its time is up. Only a fault of the infrastructure
+// is an error: an agent that crashes or gives up has simply left a tree.
+type Agent interface {
+	Work(ctx context.Context, s *Session) error
+}
+
+// Workspace is what agents need of a sandbox.
+type Workspace interface {
+	Run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error)
+	Peek(ctx context.Context, id string) ([]byte, error)
+	Put(ctx context.Context, dir string, files tree.Files) error
+	Get(ctx context.Context, dir string, paths []string, limit int64) (tree.Files, error)
+	Listen(ctx context.Context, port int) (net.Listener, error)
+}
+
+// Session is one attempt, as its agent sees it.
+type Session struct {
+	N              int
+	Rung           plan.Rung
+	System, Prompt string
+	Workspace      Workspace
+	NewSandbox     bool // the transcript's steps, if any, were taken in another
+	Deadline       time.Time
+
+	// Transcript is the agent's to add to. It may begin with steps that were saved before.
+	*Transcript
+	// Save keeps the transcript, and with files also the state of the tree.
+	Save func(ctx context.Context, files bool) error
+	// Announce tells those who watch what the agent is doing.
+	Announce func(action string)
+}
+
+// Transcript is what an agent has done.
+type Transcript struct {
+	Turns []chat.Turn `json:"turns"`
+	// Inherited is how many of Turns are from the attempt whose conversation this one continues.
+	Inherited int       `json:"inherited,omitempty"`
+	Claim     run.Claim `json:"claim,omitzero"`
+	Notes     []string  `json:"notes,omitempty"` // on how it ended
+}
+
+// environment keeps Python from caching a file that the agent may edit again within the second.
+var environment = []string{"PYTHONDONTWRITEBYTECODE=1"}
+
+const outOfTime = "the agent ran out of time"
+
+// declare records a claim, bounded and safe to show.
+func (t *Transcript) declare(claim run.Claim) {
+	t.Claim = run.Claim{
+		Kind:   text.Line(claim.Kind, 20),
+		Check:  text.Line(claim.Check, 200),
+		Reason: text.Clip(strings.TrimSpace(text.Safe(claim.Reason)), 2000),
+	}
+}

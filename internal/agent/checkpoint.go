@@ -1,0 +1,29 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
+)
+
+// Checkpoint is an attempt as far as it has got. Any worker can go on from it.
+type Checkpoint struct {
+	Version int    `json:"version"`
+	Sandbox string `json:"sandbox"` // where it was working; empty before it began
+	Transcript
+	// Work is the tree as last saved, and once Done, all that the attempt gave.
+	Work run.Work `json:"work"`
+	Done bool     `json:"done"`
+}
+
+// LoadCheckpoint reads an attempt's checkpoint. One that has not begun has an empty one.
+func LoadCheckpoint(ctx context.Context, s *store.Store, id string, n int) (Checkpoint, error) {
+	c := Checkpoint{Version: run.Version}
+	err := s.Load(ctx, run.CheckpointRecord(id, n), &c)
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return c, err
+}

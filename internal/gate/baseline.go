@@ -1,0 +1,135 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/workspace"
+)
+
+// probeTime is how long a hidden check runs on the base: enough to find out that it cannot start.
+const probeTime = 2 * time.Second
+
+// Baseline is what each check did on the base, for gates to compare with.
+type Baseline struct {
+	Version  int               `json:"version"`
+	Checks   map[string]Result `json:"checks"`   // the visible ones, and the suite if it is of use
+	Feedback string            `json:"feedback"` // the first attempt's diagnostics
+}
+
+// Reproduce prepares a run's snapshot and finds out what its checks do on the base.
+func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baseline, error) {
+	r := &reproduction{
+		plan:    site.Plan,
+		summary: run.Baseline{Failing: []string{}, Flaky: []string{}},
+		results: Baseline{Version: run.Version, Checks: map[string]Result{}},
+	}
+	w, err := site.Prepare(ctx, func(w *workspace.Workspace) error { return r.runChecks(ctx, w) })
+	if err != nil {
+		return run.Baseline{}, Baseline{}, err
+	}
+	defer w.Discard()
+	for _, check := range site.Plan.Hidden { // only now that the snapshot is taken
+		check.Timeout = probeTime
+		result, err := runHidden(ctx, w, site.Store, check)
+		if err := errors.Join(err, r.cannotStart(result)); err != nil {
+			return run.Baseline{}, Baseline{}, err
+		}
+	}
+	var resultsErr, logErr error
+	r.summary.Summary = text.Line(strings.Join(r.sentences, "; "), 400)
+	r.summary.Results, resultsErr = site.Store.PutJSON(ctx, r.results)
+	r.summary.Log, logErr = site.Store.Put(ctx, r.log)
+	return r.summary, r.results, errors.Join(resultsErr, logErr)
+}
+
+type reproduction struct {
+	plan      *plan.Plan
+	summary   run.Baseline
+	results   Baseline
+	sentences []string
+	log       []byte
+}
+
+func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) error {
+	for _, check := range r.plan.Visible {
+		if err := r.runVisible(ctx, w, check); err != nil {
+			return err
+		}
+		if err := w.Restore(ctx); err != nil {
+			return err
+		}
+	}
+	if r.plan.Suite == nil || len(r.summary.Failing) == 0 || len(r.summary.Flaky) > 0 {
+		return nil
+	}
+	return r.runSuite(ctx, w, *r.plan.Suite)
+}
+
+// runVisible leaves the tree as each run left it. A check that passes only because of what its last
+// run left behind is then flaky, rather than fixed by whatever an agent does.
+func (r *reproduction) runVisible(ctx context.Context, w *workspace.Workspace, check plan.Check) error {
+	first, err := runCheck(ctx, w, check, true)
+	if err := errors.Join(err, r.cannotStart(first)); err != nil {
+		return err
+	}
+	r.results.Checks[check.Name], r.log = first, append(r.log, first.logged()...)
+	// A check that hangs is not waited for again and again.
+	for runs, took := 1, first.took; again(check, runs, took) && (!first.TimedOut || runs < 2); runs++ {
+		if err := w.StopAll(ctx); err != nil {
+			return err
+		}
+		next, err := runCheck(ctx, w, check, true)
+		if err != nil {
+			return err
+		}
+		if took += next.took; next.Passed() != first.Passed() {
+			r.summary.Flaky, r.log = append(r.summary.Flaky, check.Name), append(r.log, next.logged()...)
+			r.sentences = append(r.sentences, fmt.Sprintf("%s both failed and passed in %d runs", check.Name, runs+1))
+			return nil
+		}
+	}
+	r.sentences = append(r.sentences, check.Name+" "+first.ending())
+	if !first.Passed() {
+		r.summary.Failing = append(r.summary.Failing, check.Name)
+		r.summary.Distance = r.summary.Distance.Plus(first.distance())
+		r.results.Feedback += first.told(first.ending())
+	}
+	return nil
+}
+
+func (r *reproduction) runSuite(ctx context.Context, w *workspace.Workspace, check plan.Check) error {
+	result, err := runCheck(ctx, w, check, false)
+	if err != nil {
+		return err
+	}
+	r.log = append(r.log, result.logged()...)
+	missing := result.Code == notFound || strings.HasSuffix(result.Excerpt, "No module named pytest")
+	if check.Detected && missing {
+		r.summary.Notes = append(r.summary.Notes,
+			fmt.Sprintf("no suite will be run: the image cannot run `%s`; name one with checks.suite", check.Run))
+		return nil
+	}
+	if r.results.Checks[contract.SuiteName] = result; !result.Passed() {
+		r.summary.Failing = append(r.summary.Failing, contract.SuiteName)
+	}
+	return r.cannotStart(result)
+}
+
+// cannotStart refuses a check that no change to the tree is likely to mend.
+func (r *reproduction) cannotStart(result Result) error {
+	if result.Code != notFound {
+		return nil
+	}
+	return fault.BadInput("the check `%s` has a command that is not found in the image %s: %s\n"+
+		"Name an image that has it with --image. If this is the very failure to repair, add `|| exit 1` to the check",
+		text.Line(result.check.Run, 200), r.plan.Sandbox.Image, text.LastLine(string(result.output), 200))
+}

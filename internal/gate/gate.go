@@ -1,0 +1,121 @@
+// Package gate judges candidates. A gate is a value in a file of its own, and a line in All.
+//
+// A bad candidate is a finding. An error means that the answer was never learned.
+package gate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/proofloop/proofloop/internal/diagnostic"
+	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/tree"
+	"github.com/proofloop/proofloop/internal/workspace"
+)
+
+// All is in the order that gates run: cheapest first, and hidden checks last.
+var All = []Gate{protected, pinnedInputs, visible, suite, hidden}
+
+// Gate is one criterion that a candidate must meet.
+type Gate struct {
+	Name      string // in contracts and records
+	Title     string // in progress lines and Temporal's timeline
+	Criterion string
+	Optional  bool // a contract may turn it off or give it a timeout
+
+	applies func(*plan.Plan, Baseline) bool // nil: always
+	judge   func(context.Context, Case, *verdict) error
+}
+
+// Case is what a gate is given.
+type Case struct {
+	*workspace.Site
+	Candidate tree.Candidate
+	Change    tree.Files
+	Baseline  Baseline
+}
+
+// verdict is what a gate writes as it goes.
+type verdict struct {
+	findings []evidence.Finding
+	distance evidence.Distance
+	failure  []byte // fingerprinted
+	feedback strings.Builder
+	log      []byte
+}
+
+func (v *verdict) find(weight evidence.Weight, message string) {
+	v.findings = append(v.findings, evidence.Finding{Weight: weight, Message: text.Line(message, 400)})
+}
+
+// violate records an integrity violation. The agent is told of it in the prompt's own words.
+func (v *verdict) violate(message string) {
+	v.find(evidence.Blocking, message)
+	v.findings[len(v.findings)-1].Integrity = true
+	v.failure = append(v.failure, message...)
+}
+
+// Optional lists the gates that a contract may configure.
+func Optional() (names []string) {
+	for _, g := range All {
+		if g.Optional {
+			names = append(names, g.Name)
+		}
+	}
+	return names
+}
+
+// Named finds a gate.
+func Named(name string) (Gate, error) {
+	i := slices.IndexFunc(All, func(g Gate) bool { return g.Name == name })
+	if i < 0 {
+		return Gate{}, fault.Permanent("this worker has no gate %q", name)
+	}
+	return All[i], nil
+}
+
+// Applies reports whether the gate has anything to say in a run.
+func (g Gate) Applies(p *plan.Plan, base Baseline) bool {
+	return !p.Gates[g.Name].Off && (g.applies == nil || g.applies(p, base))
+}
+
+// Judge runs the gate on one tree.
+func (g Gate) Judge(ctx context.Context, c Case) (evidence.Record, error) {
+	started, v := time.Now(), &verdict{}
+	limited, cancel := ctx, context.CancelFunc(func() {})
+	if timeout := c.Plan.Gates[g.Name].Timeout; timeout > 0 {
+		limited, cancel = context.WithTimeout(ctx, timeout)
+	}
+	defer cancel()
+	if err := g.judge(limited, c, v); err != nil {
+		if ctx.Err() != nil || limited.Err() == nil {
+			return evidence.Record{}, err
+		}
+		v.find(evidence.Doubt, g.Title+" did not finish within its timeout")
+	}
+
+	record := evidence.Record{
+		Name: g.Name, Tree: c.Candidate.ID, Applied: true, Criterion: g.Criterion, Result: evidence.Pass,
+		Findings: append([]evidence.Finding{}, v.findings...), Seconds: time.Since(started).Round(time.Millisecond).Seconds(),
+	}
+	if record.Blocks() {
+		record.Result, record.ChangedOutcome = evidence.Fail, true
+		record.Distance, record.Fingerprint = v.distance, diagnostic.Fingerprint(v.failure)
+	} else if len(record.Messages(evidence.Doubt)) > 0 {
+		record.Result, record.ChangedOutcome = evidence.Inconclusive, true
+	}
+	var logErr, feedbackErr error
+	if len(v.log) > 0 {
+		record.Log, logErr = c.Store.Put(ctx, v.log)
+	}
+	if v.feedback.Len() > 0 {
+		record.Feedback, feedbackErr = c.Store.Put(ctx, []byte(v.feedback.String()))
+	}
+	return record, errors.Join(logErr, feedbackErr)
+}

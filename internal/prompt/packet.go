@@ -1,0 +1,85 @@
+package prompt
+
+import (
+	"context"
+	"time"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/gate"
+	"github.com/proofloop/proofloop/internal/ladder"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/workspace"
+)
+
+const (
+	// Only the latest attempts are retold, and those briefly, so that a packet stays small.
+	retold          = 8
+	diffBytes       = 2000
+	diagnosticBytes = 24_000
+)
+
+// Assemble makes the packet of the attempt that s.Current names, which has timeLeft to work in.
+func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, timeLeft time.Duration) (Packet, error) {
+	var base gate.Baseline
+	if err := site.Store.GetJSON(ctx, s.Base.Results, &base); err != nil {
+		return Packet{}, err
+	}
+	p := Packet{
+		Objective: site.Plan.Objective, Visible: site.Plan.Visible, Protected: site.Plan.Protected,
+		Diagnostics: base.Feedback, N: s.Current.N, Attempts: s.Limits.Attempts, Time: text.Duration(timeLeft),
+	}
+	if _, ok := base.Checks[contract.SuiteName]; ok {
+		p.Suite = site.Plan.Suite
+	}
+	if s.Ladder[s.Current.Rung-1].Priced {
+		p.Money = ladder.Allowance(s).String()
+	}
+	p.Incumbent, _ = ladder.Incumbent(s)
+	for _, attempt := range s.Attempts {
+		if attempt.N != p.Incumbent && attempt.N < p.N-retold {
+			continue
+		}
+		earlier, err := retell(ctx, site, attempt)
+		if err != nil {
+			return Packet{}, err
+		}
+		switch {
+		case attempt.N == p.Incumbent:
+			p.Diagnostics, earlier.Diagnostics = earlier.Diagnostics, ""
+		case attempt.N < p.N-1:
+			earlier.Diagnostics = text.Clip(earlier.Diagnostics, diffBytes/2)
+		}
+		p.Earlier = append(p.Earlier, earlier)
+	}
+	p.Diagnostics = text.Clip(p.Diagnostics, diagnosticBytes)
+	return p, nil
+}
+
+// retell takes from a gate its Feedback and nothing else: findings are for the user.
+func retell(ctx context.Context, site *workspace.Site, a run.Attempt) (Earlier, error) {
+	e := Earlier{N: a.N, Verdict: "failed", Notes: a.Notes, BadClaim: a.Claim.Kind == string(run.CannotSatisfy)}
+	switch {
+	case a.Result == run.Rejected:
+		return Earlier{N: a.N, Verdict: "rejected"}, nil
+	case a.Tree.V == site.Source.Base.ID:
+		e.Verdict = "unchanged"
+	case a.Result == run.Repeated:
+		e.Verdict = "repeated"
+	}
+	e.Account = text.Line(a.Claim.Reason, 400)
+	blocker, judged := a.Blocker()
+	if !judged {
+		return e, nil
+	}
+	if blocker.Feedback == "" {
+		e.Verdict = "withheld"
+	}
+	feedback, err := site.Store.Get(ctx, blocker.Feedback)
+	if err != nil {
+		return e, err
+	}
+	diff, err := site.Source.Diff(ctx, site.Source.Base.Unchanged(), a.Candidate(), "--unified=1")
+	e.Diagnostics, e.Diff = text.Clip(string(feedback), diagnosticBytes), text.Safe(text.Clip(string(diff), diffBytes))
+	return e, err
+}

@@ -1,0 +1,64 @@
+// Package prompt words what an agent is told. What is the same for every run comes first, and what
+// is the same for every attempt next, so that providers can cache it.
+package prompt
+
+import (
+	"embed"
+	"strings"
+	"text/template"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/plan"
+)
+
+//go:embed templates/*.md
+var files embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"fence": fence}).ParseFS(files, "templates/*.md"))
+
+// Packet is all that an attempt is told. It has no field for a hidden check.
+type Packet struct {
+	Objective string
+	Visible   []plan.Check
+	Suite     *plan.Check
+	Protected []contract.Glob
+
+	Earlier     []Earlier
+	Incumbent   int    // the attempt whose tree is in the workspace; zero: the base
+	Diagnostics string // of that tree
+
+	N, Attempts int
+	Time, Money string // left; no Money where the rung costs none
+}
+
+// Earlier is an approach that failed.
+type Earlier struct {
+	N           int
+	Verdict     string // failed, withheld (the reason is), rejected, repeated or unchanged
+	BadClaim    bool
+	Notes       []string
+	Account     string
+	Diff        string
+	Diagnostics string
+}
+
+// System is the system prompt, for an agent that declares its outcome with a tool or a command.
+func System(tools bool) (string, error) { return render("system.md", struct{ Tools bool }{tools}) }
+
+// Text is the packet as the agent reads it.
+func (p Packet) Text() (string, error) { return render("packet.md", p) }
+
+func render(name string, data any) (string, error) {
+	var out strings.Builder
+	err := templates.ExecuteTemplate(&out, name, data)
+	return out.String(), err
+}
+
+// fence quotes text in a block that nothing in the text can close.
+func fence(text, language string) string {
+	marks := "```"
+	for strings.Contains(text, marks) {
+		marks += marks
+	}
+	return marks + language + "\n" + strings.TrimSpace(text) + "\n" + marks
+}
