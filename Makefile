@@ -1,0 +1,63 @@
+# One set of build flags everywhere, because a cold build of Temporal's server takes many minutes.
+export CGO_ENABLED := 0
+LDFLAGS := -ldflags='-s -w'
+
+TOOLS := $(CURDIR)/.tools
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
+WORKFLOWCHECK := $(TOOLS)/workflowcheck-v0.6.0/workflowcheck
+PYTHON_TOOLS := ruff==0.14.0 mypy==1.18.2
+
+# Tests get no key, and none of the shell's settings but those that find Go and the engine.
+KEPT := PATH HOME TMPDIR LANG CGO_ENABLED GO[A-Z]* DOCKER_[A-Z_]* SSH_AUTH_SOCK SSL_CERT_[A-Z]* XDG_CACHE_HOME
+SCRUBBED := env $(shell awk 'BEGIN { for (name in ENVIRON) if (name !~ /^($(subst $() ,|,$(KEPT)))$$/ && name ~ /^[A-Za-z_][A-Za-z0-9_]*$$/) print "-u", name }')
+GO_TEST := $(SCRUBBED) PROOFLOOP_BINARY=$(CURDIR)/bin/proofloop go test -count=1 -timeout=40m
+
+.PHONY: build image ready demo test bench histories lint release
+
+build:
+	go build $(LDFLAGS) -o bin/proofloop .
+
+image:
+	@docker/engine.sh
+	@docker/image.sh
+
+# The image is made while Go compiles. An engine that is missing is found out before either.
+ready:
+	@docker/engine.sh
+	@$(MAKE) --no-print-directory --silent --jobs=2 image build
+
+demo: ready
+	@examples/demo/run.sh bin/proofloop
+
+test: ready
+	@$(GO_TEST) ./...
+
+bench: ready
+	@$(GO_TEST) -run='^$$' -bench=. -benchtime=10x ./e2e
+
+# Adds a history for each story that has none. Those that exist stay: released runs look like them.
+histories: ready
+	@$(GO_TEST) ./e2e -run=TestStories -record=$(CURDIR)/workflows/testdata
+
+lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK) $(TOOLS)/python/bin/mypy
+	go vet ./...
+	$(GOLANGCI_LINT) run
+	$(WORKFLOWCHECK) -config .workflowcheck.yaml ./workflows
+	$(TOOLS)/python/bin/ruff check examples
+	$(TOOLS)/python/bin/ruff format --check examples
+	$(TOOLS)/python/bin/mypy --strict examples/search-agent examples/demo/project/fare.py
+
+# A binary with the guest for both architectures inside, so that it needs no Go where it runs.
+release:
+	for arch in amd64 arm64; do GOOS=linux GOARCH=$$arch go build $(LDFLAGS) -o sandbox/prebuilt/$$arch ./sandbox/guest || exit; done
+	go build $(LDFLAGS) -tags=release -o dist/proofloop .
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(subst golangci-lint-,,$(notdir $(@D)))
+
+$(WORKFLOWCHECK):
+	GOBIN=$(@D) go install go.temporal.io/sdk/contrib/tools/workflowcheck@$(subst workflowcheck-,,$(notdir $(@D)))
+
+$(TOOLS)/python/bin/mypy:
+	python3 -m venv $(TOOLS)/python
+	$(TOOLS)/python/bin/pip install --quiet $(PYTHON_TOOLS)

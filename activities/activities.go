@@ -1,0 +1,127 @@
+// Package activities holds the effects of a run, one to a method. Each takes digests, never paths
+// of a host, so any worker with the store can run it; and each is safe to run twice.
+//
+// Its names are exported for the workflows and the worker, not for other programs.
+package activities
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/proofloop/proofloop/internal/chat"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/home"
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/tree"
+	"github.com/proofloop/proofloop/internal/workspace"
+	"github.com/proofloop/proofloop/sandbox"
+)
+
+const (
+	// heartbeatInterval is also how soon an activity hears that its run was cancelled.
+	heartbeatInterval = 400 * time.Millisecond
+	// afterlife is how long past its step's time a sandbox waits for a worker that died.
+	afterlife = time.Hour
+)
+
+// Activities holds what the effects need.
+type Activities struct {
+	Home    home.Home
+	Store   *store.Store
+	Backend sandbox.Backend
+	Getenv  func(string) string
+	Models  func(endpoint plan.Endpoint, id string, gateway http.RoundTripper) chat.Model
+}
+
+// site loads what a step needs to make sandboxes.
+func (a *Activities) site(ctx context.Context, task run.Task) (*workspace.Site, error) {
+	p, err := plan.Load(ctx, a.Store, task.Plan)
+	if err != nil {
+		return nil, err
+	}
+	source, err := tree.Open(ctx, a.Store, p.Base)
+	if err != nil {
+		return nil, err
+	}
+	return &workspace.Site{
+		Backend: a.Backend, Store: a.Store, Plan: p, Source: source,
+		Home: a.Home.ID(), Run: task.Run, Attempt: task.Attempt, Lifetime: task.Time.Duration + afterlife,
+	}, nil
+}
+
+// check runs a step that has nothing to save, within its time, and with a heartbeat.
+func (a *Activities) check(ctx context.Context, task run.Task, step func(context.Context, *workspace.Site) error) error {
+	ctx, stop := untilWorkerStops(ctx)
+	defer stop()
+	defer every(heartbeatInterval, func() { activity.RecordHeartbeat(ctx) })()
+	timed, cancel := context.WithTimeout(ctx, task.Time.Duration)
+	defer cancel()
+
+	site, err := a.site(timed, task)
+	if err == nil {
+		err = step(timed, site)
+	}
+	if err != nil && ctx.Err() == nil && timed.Err() != nil {
+		return temporal.NewNonRetryableApplicationError("the run's time is up", run.TimeUpError, nil)
+	}
+	return failure(ctx, err)
+}
+
+// failure tells Temporal whether an error is worth another try.
+func failure(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case temporal.IsCanceledError(context.Cause(ctx)):
+		return context.Cause(ctx)
+	}
+	message := text.Clip(text.Safe(err.Error()), 3000) // a history keeps at most 4 KiB of it
+	switch {
+	case fault.IsBadInput(err), errors.Is(err, sandbox.ErrInvalid):
+		return temporal.NewNonRetryableApplicationError(message, run.BadInputError, nil)
+	case fault.IsPermanent(err), errors.Is(err, store.ErrNotFound):
+		return temporal.NewNonRetryableApplicationError(message, "Permanent", nil)
+	default:
+		return temporal.NewApplicationError(message, "Infrastructure")
+	}
+}
+
+// untilWorkerStops ends when the worker begins to stop, while there is still time to save and to
+// hand the activity back.
+func untilWorkerStops(ctx context.Context) (context.Context, context.CancelFunc) {
+	stopping := activity.GetWorkerStopChannel(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		select {
+		case <-stopping:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
+// every calls f at each interval. No call is under way once stop has returned.
+func every(interval time.Duration, f func()) (stop func()) {
+	quit, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		for {
+			select {
+			case <-quit:
+				return
+			case <-time.After(interval):
+				f()
+			}
+		}
+	}()
+	return func() { close(quit); <-done }
+}

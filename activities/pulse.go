@@ -1,0 +1,65 @@
+package activities
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/proofloop/proofloop/internal/gateway"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
+)
+
+// pulse reports an attempt's progress: to Temporal, for the worker that may take over, and to the
+// store, for those who watch.
+type pulse struct {
+	store  *store.Store
+	record string
+	ledger *gateway.Ledger
+	began  time.Time // as if the attempt had never been interrupted
+	action atomic.Value
+
+	mu sync.Mutex // so that no report overtakes a later one
+}
+
+// lastProgress is what an earlier try of this activity reported.
+func (a *Activities) lastProgress(ctx context.Context, task run.Task) (run.Progress, error) {
+	stored, err := run.LoadProgress(ctx, a.Store, task.Run, task.Attempt)
+	if err != nil || !activity.HasHeartbeatDetails(ctx) {
+		return stored, err
+	}
+	var beat run.Progress
+	err = activity.GetHeartbeatDetails(ctx, &beat)
+	beat.Tally, beat.Elapsed.Duration = beat.Tally.Later(stored.Tally), max(beat.Elapsed.Duration, stored.Elapsed.Duration)
+	return beat, err
+}
+
+func (p *pulse) announce(action string) { p.action.Store(action) }
+
+func (p *pulse) progress() run.Progress {
+	action, _ := p.action.Load().(string)
+	return run.Progress{Tally: p.ledger.Tally(), Elapsed: run.Seconds{Duration: time.Since(p.began)}, Action: action}
+}
+
+// beat returns once the server has the report. The SDK's own heartbeat may be held back or lost,
+// and a reservation has to be safe before its call is sent. It also fails for a worker that has
+// been replaced, or whose run was cancelled, and so stops that worker from spending.
+func (p *pulse) beat(ctx context.Context) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.progress()
+	err := activity.GetClient(ctx).RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken, now)
+	if err != nil {
+		activity.RecordHeartbeat(ctx, now) // so that the SDK hears why too, and cancels ctx if it should
+		return err
+	}
+	return p.store.Save(ctx, p.record, now)
+}
+
+// flush leaves the final word in the store, however the activity is ending.
+func (p *pulse) flush(ctx context.Context) error {
+	return p.store.Save(context.WithoutCancel(ctx), p.record, p.progress())
+}

@@ -1,0 +1,112 @@
+// Package report words a run for people. Everything that came from a repo or an agent is made safe
+// for a terminal here, and what an agent says is always labelled as its claim.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
+)
+
+// Tone is whether a line is good news.
+type Tone int
+
+// The tones.
+const (
+	Plain Tone = iota
+	Good
+	Bad
+)
+
+// Line is one event of a run.
+type Line struct {
+	Text string
+	Tone Tone
+}
+
+// Limits gives a run's limits on one line.
+func Limits(l run.Limits) string {
+	return fmt.Sprintf("%s, %s, %s an attempt, %s in all", l.Budget, text.Count(l.Attempts, "attempt"),
+		text.Duration(l.AttemptTimeout.Duration), text.Duration(l.RunTimeout.Duration))
+}
+
+// Story is what has happened in a run. The story of a later status begins with that of an earlier
+// one, so a watcher that prints only the new lines misses nothing, however seldom it looks.
+func Story(s *run.Status) (lines []Line) {
+	if s.Base == nil {
+		return nil
+	}
+	lines = append(lines, Line{Text: "on the base: " + s.Base.Summary})
+	for _, note := range s.Base.Notes {
+		lines = append(lines, Line{Text: note})
+	}
+	for _, a := range s.Attempts {
+		lines = append(lines, heading(a.Step))
+		for _, note := range append(a.Findings(evidence.Note), a.Notes...) {
+			lines = append(lines, Line{Text: "  " + note})
+		}
+		verdict := Line{"  " + Verdict(s, a), Bad}
+		if a.Result == run.Accepted {
+			verdict.Tone = Good
+		}
+		lines = append(lines, verdict)
+	}
+	if s.Current != nil {
+		lines = append(lines, heading(*s.Current))
+	}
+	return lines
+}
+
+func heading(step run.Step) Line {
+	if step.Model == "" {
+		return Line{Text: step.Title()}
+	}
+	return Line{Text: step.Title() + " · " + text.Line(step.Model, 80)}
+}
+
+// Verdict says what became of an attempt, and why.
+func Verdict(s *run.Status, a run.Attempt) string {
+	why := strings.Join(a.Findings(evidence.Blocking), "; ")
+	switch {
+	case a.Result == run.Accepted:
+		why = cmp.Or(strings.Join(a.Findings(evidence.Doubt), "; "), "every check passed")
+	case a.Result == run.CannotSatisfy, a.Result == run.NeedsInput:
+		why = "the agent claims: " + text.Line(a.Claim.Reason, 160)
+	case why != "":
+	case a.Claim.Kind == string(run.CannotSatisfy) && a.Claim.Reason == "":
+		why = "its cannot_satisfy gave no reason"
+	case a.Claim.Kind == string(run.CannotSatisfy):
+		why = fmt.Sprintf("its cannot_satisfy cites %q, which is not a visible check that fails on the base", a.Claim.Check)
+	case a.Tree.V == s.BaseTree:
+		why = "it changed nothing"
+	case a.Result == run.Repeated, a.Result == run.Rejected:
+		why = "the same tree as an earlier attempt"
+	default:
+		why = "not verified"
+	}
+	return fmt.Sprintf("%s: %s", a.Result, why)
+}
+
+// Cost gives a spend, and says so if it is only a bound.
+func Cost(spend run.Spend) string {
+	if spend.UpperBound {
+		return "at most " + spend.Cost.String()
+	}
+	return spend.Cost.String()
+}
+
+// Activity is what a run is doing now: phase, rung, attempt, spend and the agent's latest action.
+func Activity(s *run.Status, action string) string {
+	parts := []string{string(s.State)}
+	if s.Current != nil {
+		parts = append(parts, fmt.Sprintf("attempt %d of %d", s.Current.N, s.Limits.Attempts), fmt.Sprintf("rung %d", s.Current.Rung))
+	}
+	if parts = append(parts, s.Cost.String()+" of "+s.Limits.Budget.String()); action != "" {
+		parts = append(parts, action)
+	}
+	return strings.Join(parts, " · ")
+}

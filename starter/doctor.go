@@ -1,0 +1,196 @@
+package starter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/git"
+	"github.com/proofloop/proofloop/internal/localserver"
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/price"
+	"github.com/proofloop/proofloop/internal/repo"
+	"github.com/proofloop/proofloop/internal/report"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/workspace"
+	"github.com/proofloop/proofloop/sandbox"
+	"github.com/proofloop/proofloop/workers"
+)
+
+type doctorResult struct {
+	Version int       `json:"version"`
+	OK      bool      `json:"ok"`
+	Checks  []checkup `json:"checks"`
+}
+
+type checkup struct {
+	Name   string `json:"name"`
+	Result string `json:"result"` // ok, warn or fail
+	Detail string `json:"detail"`
+}
+
+// warning is something that stops some runs but not all.
+type warning struct{ error }
+
+func (a *app) doctorCommand() *cobra.Command {
+	d := &doctor{app: a, contract: &contract.Contract{}}
+	cmd := &cobra.Command{
+		Use:               "doctor",
+		Short:             "Check that this machine can run a repair",
+		Long:              "Doctor checks git, the contract, the engine, the image, a real sandbox, keys and Temporal. It calls no model.",
+		Example:           "  proofloop doctor\n  proofloop doctor --image python:3.13",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.action(d.run),
+	}
+	cmd.Flags().StringVarP(&d.file, "file", "f", "", "check the contract in `FILE`")
+	cmd.Flags().StringVar(&d.image, "image", "", "check this `IMAGE` (default: the contract's)")
+	return cmd
+}
+
+type doctor struct {
+	*app
+	file, image string
+	contract    *contract.Contract
+	result      doctorResult
+}
+
+func (d *doctor) run(ctx context.Context, _ []string) error {
+	d.result = doctorResult{Version: run.Version, OK: true}
+	d.note("home")(string(d.home), nil)
+	d.note("git")(git.At(".").Line(ctx, nil, "version"))
+	d.note("contract")(d.checkContract(ctx))
+	d.checkDocker(ctx)
+	d.note("keys")(checkKeys())
+	d.note("prices")(fmt.Sprintf("%d models, as of %s", len(price.Models()), price.TableDate), nil)
+	d.note("temporal")(d.checkTemporal(ctx))
+
+	err := d.app.result(d.result, func() {
+		for _, c := range d.result.Checks {
+			tone := map[string]report.Tone{"ok": report.Good, "fail": report.Bad}[c.Result]
+			d.stdout.line(fmt.Sprintf("%s  %-8s  %s", d.stdout.toned(report.Line{Text: fmt.Sprintf("%-4s", c.Result), Tone: tone}), c.Name, c.Detail))
+		}
+	})
+	if err == nil && !d.result.OK {
+		return exitNo
+	}
+	return err
+}
+
+// note records what one check found, and reports whether it passed.
+func (d *doctor) note(name string) func(detail string, err error) bool {
+	return func(detail string, err error) bool {
+		result := "ok"
+		if _, mild := errors.AsType[warning](err); mild {
+			result, detail = "warn", err.Error()
+		} else if err != nil {
+			result, detail, d.result.OK = "fail", err.Error(), false
+		}
+		d.result.Checks = append(d.result.Checks, checkup{name, result, text.Line(detail, 500)})
+		return err == nil
+	}
+}
+
+func (d *doctor) checkContract(ctx context.Context) (string, error) {
+	var dir, root string
+	if d.file == "" {
+		checkout, err := repo.Open(ctx, ".")
+		if err != nil {
+			return "", warning{errors.New("none: this folder is not in a git repository")}
+		}
+		here, _ := checkout.Rel(".")
+		dir, root = filepath.Join(checkout.Root, here), checkout.Root
+	}
+	c, _, err := readContract(d.file, dir, root)
+	if err != nil {
+		return "", err
+	}
+	d.contract = c
+	return cmp.Or(c.Path, "none, so repair needs --check"), nil
+}
+
+func (d *doctor) checkDocker(ctx context.Context) {
+	backend, err := sandbox.NewDocker()
+	if err != nil {
+		d.note("engine")("", err)
+		return
+	}
+	defer backend.Close()
+	name := cmp.Or(d.image, d.contract.Sandbox.Image, contract.DefaultImage)
+	image, err := backend.Image(ctx, name)
+	switch {
+	case errors.Is(err, sandbox.ErrNotFound) && name == contract.DefaultImage:
+		err = warning{plan.ErrNoDefaultImage}
+	case errors.Is(err, sandbox.ErrNotFound):
+		err = warning{fmt.Errorf("%s is not on the engine: repair will try to pull it", name)}
+	case err != nil && !errors.Is(err, sandbox.ErrInvalid):
+		d.note("engine")("", plan.NoEngine(err))
+		return
+	}
+	d.note("engine")("answers", nil)
+	if d.note("image")(name+" ("+image.Platform+")", err) {
+		d.note("sandbox")(d.checkSandbox(ctx, backend, image))
+	}
+}
+
+func (d *doctor) checkSandbox(ctx context.Context, backend sandbox.Backend, image sandbox.Image) (string, error) {
+	started := time.Now()
+	box, err := backend.Start(ctx, sandbox.Spec{
+		Image: image.ID, Runtime: d.contract.Sandbox.Runtime, User: cmp.Or(d.contract.Sandbox.User, image.User),
+		Labels: workspace.Labels(d.home.ID(), ".doctor"), Lifetime: time.Minute,
+	})
+	if err != nil {
+		return "", err
+	}
+	defer box.Discard()
+	exit, err := box.Run(ctx, sandbox.Command{Script: `for t in git bash make python3 go node cargo; do command -v $t >/dev/null && echo $t; done; true`})
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("the image has no working shell: %s", exit.Output)
+	}
+	return fmt.Sprintf("started in %s; it has %s", text.Duration(time.Since(started)),
+		cmp.Or(strings.Join(strings.Fields(string(exit.Output)), ", "), "a shell")), err
+}
+
+func checkKeys() (string, error) {
+	set := slices.DeleteFunc(slices.Clone(plan.KnownProviders), func(p plan.Known) bool { return strings.TrimSpace(os.Getenv(p.KeyEnv)) == "" })
+	if len(set) == 0 {
+		return "", warning{errors.New("neither ANTHROPIC_API_KEY nor OPENAI_API_KEY is set: only local models and command agents can run")}
+	}
+	var names []string
+	for _, provider := range set {
+		if _, err := provider.Endpoint(os.Getenv); err != nil {
+			return "", err
+		}
+		names = append(names, provider.KeyEnv)
+	}
+	return fmt.Sprintf("%s set (not tried); the default model is %s", strings.Join(names, " and "), set[0].DefaultModel), nil
+}
+
+func (d *doctor) checkTemporal(ctx context.Context) (string, error) {
+	cluster, err := workers.ClusterOptions()
+	if err != nil {
+		return "", err
+	}
+	if cluster.HostPort == "" {
+		if info, running := (localserver.Server{Home: d.home}).Find(); running {
+			return "embedded, with its UI at " + info.UI, nil
+		}
+		return "embedded; it starts when a command needs it", nil
+	}
+	client, err := workers.Connect(ctx, d.home, d.tell)
+	if err != nil {
+		return "", err
+	}
+	client.Close()
+	return "the cluster at " + cluster.HostPort + " answers", nil
+}

@@ -1,0 +1,102 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/report"
+	"github.com/proofloop/proofloop/internal/run"
+)
+
+const (
+	lookInterval = 100 * time.Millisecond
+	spinner      = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+)
+
+// progress shows a run as it goes: its story line by line, and what it is doing now.
+type progress struct {
+	out      *stream
+	told     int // lines of the story
+	frame    int
+	activity string
+}
+
+func (p *progress) update(v view) {
+	story := report.Story(v.Status)
+	for ; p.told < len(story); p.told++ {
+		p.out.line(p.out.toned(story[p.told]))
+	}
+	switch activity := report.Activity(v.Status, v.Action); {
+	case v.State == run.Ended:
+		p.out.clear()
+	case p.out.terminal:
+		p.frame++
+		p.out.show(fmt.Sprintf("%c %s", []rune(spinner)[p.frame%10], activity))
+	case v.Action != "" && v.Action != p.activity:
+		p.activity = v.Action
+		p.out.line(fmt.Sprintf("  > %s (%s)", v.Action, v.Cost))
+	}
+}
+
+// follow shows a run's progress until it has ended, has no worker, or closed yields.
+func (a *app) follow(ctx context.Context, id string, closed <-chan struct{}) (view, error) {
+	p := &progress{out: a.stderr}
+	defer a.stderr.clear()
+	for last := false; ; {
+		v, err := a.look(context.WithoutCancel(ctx), id)
+		if err != nil {
+			return v, err
+		}
+		// A worker waits for the workflow to close, which is just after it records its end.
+		if p.update(v); last || closed == nil && !v.Worker {
+			return v, nil
+		}
+		select {
+		case <-time.After(lookInterval):
+		case <-closed:
+			last = true
+		case <-ctx.Done():
+			return v, ctx.Err()
+		}
+	}
+}
+
+// conclude delivers and prints an ended run, and gives its verdict.
+func (a *app) conclude(ctx context.Context, v view) error {
+	if v.State != run.Ended {
+		return fmt.Errorf("run %s has no worker: %s", v.ID, resumeOrCancel(v.ID))
+	}
+	if err := a.deliver(ctx, v.Status); err != nil {
+		return err
+	}
+	o, err := a.origin(ctx, v.ID)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		err = a.stdout.encode(v)
+	} else if !v.BadInput {
+		a.stdout.summary(report.Summarize(v.Status))
+	}
+	switch {
+	case err != nil:
+		return err
+	case v.BadInput:
+		return fault.BadInput("%s", v.Reason.V)
+	case v.Outcome.V == run.Verified, o.OKIfPassing && v.Ending == run.End(run.NotReproduced, run.PassesOnBase):
+		return exitYes
+	case v.Outcome.V != run.Failed:
+		return exitNo
+	case a.json:
+		return errors.New(v.Reason.V)
+	default:
+		return exitCouldNotRun
+	}
+}
+
+func resumeOrCancel(id string) string {
+	return fmt.Sprintf("go on with `proofloop resume %s`, or end it with `proofloop cancel %[1]s`", id)
+}

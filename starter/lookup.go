@@ -1,0 +1,118 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proofloop/proofloop/internal/background"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/ladder"
+	"github.com/proofloop/proofloop/internal/report"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
+)
+
+// view is a run as it is now. It comes from the store, so it needs no server and no worker.
+type view struct {
+	*run.Status
+	// Worker reports whether a process is working on the run. One that has none needs `resume`.
+	Worker bool   `json:"worker"`
+	Action string `json:"action,omitempty"`
+}
+
+func (a *app) workerLock(id string) string { return a.home.Run(id, "worker.lock") }
+
+// look adds to a run's status what its attempt under way has spent.
+func (a *app) look(ctx context.Context, id string) (view, error) {
+	// Asked first: a worker records the run's end before it lets go.
+	v := view{Worker: validID(id) && background.Held(a.workerLock(id))}
+	err := store.ErrNotFound
+	if validID(id) {
+		v.Status, err = run.Load(ctx, a.store, id)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return v, fault.BadInput("there is no run %q in %s: see `proofloop runs`", id, a.home)
+	} else if err != nil {
+		return v, err
+	}
+	if v.Worker = v.Worker && v.State != run.Ended; v.State != run.Running {
+		return v, nil
+	}
+	progress, err := run.LoadProgress(ctx, a.store, id, v.Current.N)
+	if !v.Worker {
+		progress.Tally = progress.Tally.Abandoned()
+	}
+	v.Spend, v.Action = v.Plus(progress.Tally.Spend), progress.Action
+	v.Elapsed.Duration += progress.Elapsed.Duration
+	return v, err
+}
+
+// lookAtAll gives the home's runs, newest first.
+func (a *app) lookAtAll(ctx context.Context) ([]view, error) {
+	ids, err := run.List(ctx, a.store)
+	if err != nil {
+		return nil, err
+	}
+	views := []view{}
+	for _, id := range ids {
+		if v, err := a.look(ctx, id); err == nil {
+			views = append(views, v)
+		} else if !fault.IsBadInput(err) { // which is a run that is being recorded just now
+			a.tell(err.Error())
+		}
+	}
+	slices.SortFunc(views, func(x, y view) int { return y.StartedAt.Compare(x.StartedAt) })
+	return views, nil
+}
+
+// runCommand completes a command that takes one run.
+func (a *app) runCommand(cmd *cobra.Command, do func(context.Context, view) error) *cobra.Command {
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return errors.New(cmd.Name() + " takes the id of one run; `proofloop runs` lists them")
+		}
+		return nil
+	}
+	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
+		v, err := a.look(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return do(ctx, v)
+	})
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+		if len(args) == 0 && a.open() == nil {
+			views, _ := a.lookAtAll(cmd.Context())
+			for _, v := range views {
+				if strings.HasPrefix(v.ID, typed) {
+					ids = append(ids, cobra.CompletionWithDesc(v.ID, report.Outcome(v.Status)))
+				}
+			}
+		}
+		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+	return cmd
+}
+
+// attempt picks the attempt that --attempt names, or with zero the run's best.
+func (v view) attempt(n int) (run.Attempt, error) {
+	if n == 0 {
+		if best, ok := ladder.Best(v.Status); ok {
+			return best, nil
+		}
+		return run.Attempt{}, errNoCandidate
+	}
+	if n < 0 || n > len(v.Attempts) {
+		return run.Attempt{}, fault.BadInput("run %s has no finished attempt %d: it has %d", v.ID, n, len(v.Attempts))
+	}
+	if v.Attempts[n-1].Tree.V == "" {
+		return run.Attempt{}, errNoCandidate
+	}
+	return v.Attempts[n-1], nil
+}
+
+var errNoCandidate = errors.New("there is no candidate: no attempt left a change that could be kept")

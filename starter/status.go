@@ -1,0 +1,48 @@
+package starter
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proofloop/proofloop/internal/report"
+	"github.com/proofloop/proofloop/internal/run"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	return a.runCommand(&cobra.Command{
+		Use:     "status RUN",
+		Short:   "Show where a run stands",
+		Long:    "Status exits 0 whenever it can show the run. For an exit code that is the run's verdict, use watch.",
+		Example: "  proofloop status k3x7q2ma\n  proofloop status k3x7q2ma --json | jq -r .outcome",
+	}, a.status)
+}
+
+func (a *app) status(ctx context.Context, v view) error {
+	a.deliverIfAble(ctx, v)
+	return a.result(v, func() {
+		out := a.stdout
+		out.line("run " + v.ID + " · " + v.Objective)
+		out.line("limits: " + report.Limits(v.Limits))
+		for _, line := range report.Story(v.Status) {
+			out.line(out.toned(line))
+		}
+		switch {
+		case v.State == run.Ended:
+			out.summary(report.Summarize(v.Status))
+		case v.Worker:
+			out.line(report.Activity(v.Status, v.Action))
+		default:
+			out.line(report.Activity(v.Status, ""))
+			out.line("it has no worker: " + resumeOrCancel(v.ID))
+		}
+	})
+}
+
+// deliverIfAble is for commands that show a run all the same, but must not name a missing branch.
+func (a *app) deliverIfAble(ctx context.Context, v view) {
+	if err := a.deliver(ctx, v.Status); err != nil {
+		a.tell(err.Error())
+		v.Branch.V = ""
+	}
+}

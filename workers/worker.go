@@ -1,0 +1,88 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"time"
+
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/proofloop/proofloop/activities"
+	"github.com/proofloop/proofloop/internal/chat"
+	"github.com/proofloop/proofloop/internal/chat/anthropic"
+	"github.com/proofloop/proofloop/internal/chat/openai"
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/sandbox"
+	"github.com/proofloop/proofloop/workflows"
+)
+
+const (
+	// workflowTaskTimeout is the longest that `resume` waits on a task that a killed worker held.
+	workflowTaskTimeout = 4 * time.Second
+	// stopTimeout is for activities to save their state when their worker is interrupted.
+	stopTimeout = 3 * time.Second
+	// deadlockTimeout is far above the default second, for which a busy laptop can stall.
+	deadlockTimeout = time.Minute
+)
+
+// Serve makes this process a run's worker, until stop is called. The caller vouches that the run
+// has no other. With windDown, the worker only ends a cancelled run: it takes no activity.
+func (c *Client) Serve(ctx context.Context, id string, s *store.Store, backend sandbox.Backend, windDown bool) (stop func(), err error) {
+	if err := c.reclaim(ctx, id); err != nil {
+		return nil, fmt.Errorf("take over from the run's last worker: %w", err)
+	}
+	w := worker.New(c.temporal, c.queue(id), worker.Options{
+		LocalActivityWorkerOnly:      windDown,
+		WorkerStopTimeout:            stopTimeout,
+		DeadlockDetectionTimeout:     deadlockTimeout,
+		MaxHeartbeatThrottleInterval: 400 * time.Millisecond, // a heartbeat is how cancellation arrives
+	})
+	w.RegisterWorkflow(workflows.Repair)
+	w.RegisterActivity(&activities.Activities{Home: c.home, Store: s, Backend: backend, Getenv: os.Getenv, Models: model})
+	if err := w.Start(); err != nil {
+		return nil, fmt.Errorf("start the worker: %w", err)
+	}
+	return w.Stop, nil
+}
+
+// reclaim hands back what a dead worker held, rather than waiting for its timeouts.
+func (c *Client) reclaim(ctx context.Context, id string) error {
+	found, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
+	if err != nil {
+		return err
+	}
+	_, err = c.temporal.WorkflowService().ResetStickyTaskQueue(ctx, &workflowservice.ResetStickyTaskQueueRequest{
+		Namespace: c.namespace, Execution: &common.WorkflowExecution{WorkflowId: id},
+	})
+	died := temporal.NewApplicationErrorWithOptions("its worker died", "WorkerDied", temporal.ApplicationErrorOptions{NextRetryDelay: time.Millisecond})
+	for _, pending := range found.GetPendingActivities() {
+		if err == nil && pending.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
+			err = c.temporal.CompleteActivityByID(ctx, c.namespace, id, "", pending.GetActivityId(), nil, died)
+		}
+	}
+	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone { // it timed out or ended meanwhile
+		return nil
+	}
+	return err
+}
+
+func model(endpoint plan.Endpoint, id string, gateway http.RoundTripper) chat.Model {
+	switch {
+	case endpoint.Kind == contract.Anthropic:
+		return anthropic.New(id, gateway)
+	case endpoint.API == contract.ResponsesAPI:
+		return openai.NewResponses(id, gateway)
+	default:
+		return openai.NewCompletions(id, gateway)
+	}
+}

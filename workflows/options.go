@@ -1,0 +1,59 @@
+package workflows
+
+import (
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/proofloop/proofloop/activities"
+	"github.com/proofloop/proofloop/internal/run"
+)
+
+// do names activities. It is never called through.
+var do *activities.Activities
+
+const (
+	// heartbeatTimeout can be patient with a busy laptop, because `resume` does not wait for it.
+	heartbeatTimeout = 30 * time.Second
+	// overhead is for what an activity does outside its own limit, such as rebuilding a snapshot.
+	overhead = 30 * time.Minute
+	// quickTimeout is for a local activity: a few small files, or one call to the engine.
+	quickTimeout = 30 * time.Second
+)
+
+// sandboxed is for activities that use a sandbox. They keep their own time, so that a run's clock
+// stands still while it has no worker; nothing here limits the wait for one.
+func sandboxed(ctx workflow.Context, summary string, task run.Task) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:             summary,
+		StartToCloseTimeout: task.Time.Duration + overhead,
+		HeartbeatTimeout:    heartbeatTimeout,
+		WaitForCancellation: true, // so that what an attempt spent is final before it is read
+		// About a minute in all: enough for an engine's restart. Each killed worker uses up one try.
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 250 * time.Millisecond, MaximumInterval: 10 * time.Second, MaximumAttempts: 12},
+	})
+}
+
+func quick(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		Summary:             summary,
+		StartToCloseTimeout: quickTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumAttempts: 4},
+	})
+}
+
+func isType(err error, name string) bool {
+	var failure *temporal.ApplicationError
+	return errors.As(err, &failure) && failure.Type() == name
+}
+
+// explain is what broke, without Temporal's wrapping.
+func explain(err error) string {
+	var failure *temporal.ApplicationError
+	if errors.As(err, &failure) {
+		return failure.Message()
+	}
+	return err.Error()
+}
