@@ -2,7 +2,8 @@
 export CGO_ENABLED := 0
 LDFLAGS := -ldflags='-s -w'
 
-TOOLS := $(CURDIR)/.tools
+# Outside the checkout, so that a fresh clone on a warm machine does not build the linters again.
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/proofloop-tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 WORKFLOWCHECK := $(TOOLS)/workflowcheck-v0.6.0/workflowcheck
 PYTHON_TOOLS := ruff==0.14.0 mypy==1.18.2
@@ -42,7 +43,7 @@ histories: ready
 lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK) $(TOOLS)/python/bin/mypy
 	go vet ./...
 	$(GOLANGCI_LINT) run
-	$(WORKFLOWCHECK) -config .workflowcheck.yaml ./workflows
+	$(WORKFLOWCHECK) ./workflows
 	$(TOOLS)/python/bin/ruff check examples
 	$(TOOLS)/python/bin/ruff format --check examples
 	$(TOOLS)/python/bin/mypy --strict examples/search-agent examples/demo/project/fare.py

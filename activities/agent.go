@@ -99,16 +99,16 @@ func (t *attempt) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := worker.Work(ctx, session); err != nil {
+	err = worker.Work(ctx, session)
+	t.gateway.Close()
+	if fatal := t.gateway.Err(); fatal != nil {
+		return errors.Join(fatal, t.save(ctx, true))
+	}
+	if err != nil {
 		return err // and the sandbox stays, for the next try
 	}
-
-	t.gateway.Close()
 	if err := t.workspace.StopAll(ctx); err != nil {
 		return err
-	}
-	if err := t.gateway.Err(); err != nil {
-		return errors.Join(err, t.save(ctx, true))
 	}
 	return t.finish(ctx)
 }

@@ -49,6 +49,9 @@ func (b *binder) bind(key string, node ast.Node, into reflect.Value) error {
 	}
 	switch node := node.(type) {
 	case nil, *ast.NullNode:
+		if _, isScalar := into.Addr().Interface().(scalar); isScalar || into.Kind() == reflect.Pointer {
+			return b.Errorf(key, "%s has no value: give it one, or remove it for the default", key)
+		}
 		return nil
 	case *ast.AnchorNode:
 		return b.bind(key, node.Value, into)

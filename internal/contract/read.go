@@ -12,6 +12,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,7 +20,11 @@ import (
 	"github.com/proofloop/proofloop/internal/fault"
 )
 
-const maxBytes = 256 << 10
+const (
+	maxBytes = 256 << 10
+	// maxTokens keeps the parser quick: its time grows with the square of the nesting.
+	maxTokens = 10_000
+)
 
 // Find looks for a repo's contract in dir and the folders above it, up to root.
 func Find(dir, root string) (path string, found bool) {
@@ -60,7 +65,11 @@ func (c *Contract) parse() error {
 	if !utf8.Valid(c.Text) || bytes.ContainsRune(c.Text, 0) {
 		return fault.BadInput("%s is not UTF-8 text: save it as UTF-8", c.Path)
 	}
-	file, err := parser.ParseBytes(c.Text, 0)
+	tokens := lexer.Tokenize(string(c.Text))
+	if len(tokens) > maxTokens {
+		return fault.BadInput("%s is larger than the limit of %d YAML tokens for a contract", c.Path, maxTokens)
+	}
+	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		return c.errorAt(syntax.GetToken().Position.Line, "this is not valid YAML: %s", syntax.GetMessage())
 	} else if err != nil {

@@ -1,0 +1,183 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/goccy/go-yaml"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/proofloop/proofloop/internal/home"
+	"github.com/proofloop/proofloop/internal/localserver"
+	"github.com/proofloop/proofloop/internal/modeltest"
+)
+
+var recordTo = flag.String("record", "", "add the histories that the stories name to this folder")
+
+func TestStories(t *testing.T) {
+	source, err := filepath.Abs("..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			dir := filepath.Join(env.WorkDir, "state")
+			env.Vars = append(append(env.Vars, kept...), home.Env+"="+dir, "HOME="+env.WorkDir, "SOURCE="+source)
+			env.Defer(func() { tidy(dir) })
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"repo": repo, "exits": exits, "field": field, "model": model, "await": await, "get": get,
+			"registry": registry, "sandboxes": sandboxes, "record": record, "kill-server": killServer,
+		},
+	})
+}
+
+// repo [DIR] makes DIR (default: repo) a git repository of its files, and enters it.
+func repo(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Chdir(append(args, "repo")[0]))
+	ts.Check(ts.Exec("sh", "-c", "git init -q -b main && git add -A && git commit -qm base"))
+}
+
+// exits CODE COMMAND... runs a command that must exit with that code.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code, err := 0, ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// field PATH VALUE... checks values in the JSON on stdout, such as attempts.0.result. The path
+// step "length" counts an array, and a value of =>NAME saves the field in a variable instead.
+func field(ts *testscript.TestScript, _ bool, args []string) {
+	var root any
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &root))
+	for ; len(args) >= 2; args = args[2:] {
+		value := root
+		for step := range strings.SplitSeq(args[0], ".") {
+			list, _ := value.([]any)
+			object, _ := value.(map[string]any)
+			index, err := strconv.Atoi(step)
+			switch member, ok := object[step]; {
+			case ok:
+				value = member
+			case step == "length" && list != nil:
+				value = len(list)
+			case err == nil && index < len(list):
+				value = list[index]
+			default:
+				ts.Fatalf("there is no %s", args[0])
+			}
+		}
+		got := strings.Replace(fmt.Sprint(value), "<nil>", "null", 1)
+		if name, save := strings.CutPrefix(args[1], "=>"); save {
+			ts.Setenv(name, got)
+		} else if got != args[1] {
+			ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
+		}
+	}
+}
+
+// model SCRIPT plays a script as both providers, and writes each request to $WORK/request-N.
+func model(ts *testscript.TestScript, _ bool, args []string) {
+	var steps []modeltest.Step
+	ts.Check(yaml.UnmarshalWithOptions([]byte(ts.ReadFile(args[0])), &steps, yaml.Strict()))
+	work, provider := ts.Getenv("WORK"), modeltest.New(steps)
+	old, _ := filepath.Glob(filepath.Join(work, "request-*"))
+	for _, name := range old {
+		ts.Check(os.Remove(name))
+	}
+	provider.Seen = func(n int, path string, body []byte) {
+		_ = os.WriteFile(filepath.Join(work, fmt.Sprint("request-", n)), fmt.Appendf(nil, "%s\n%s", path, body), 0o600)
+	}
+	server := httptest.NewServer(provider)
+	ts.Defer(func() { server.CloseClientConnections(); server.Close() })
+	ts.Setenv("KEY", modeltest.Key)
+	ts.Setenv("ANTHROPIC_BASE_URL", server.URL)
+	ts.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
+}
+
+// registry sets $REGISTRY to one that has no images.
+func registry(ts *testscript.TestScript, _ bool, _ []string) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	ts.Defer(server.Close)
+	ts.Setenv("REGISTRY", server.Listener.Addr().String())
+}
+
+// await PATTERN COMMAND... runs a command until what it prints matches.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	pattern := regexp.MustCompile("(?m)" + args[0])
+	for start := time.Now(); time.Since(start) < 3*time.Minute; time.Sleep(200 * time.Millisecond) {
+		if ts.Exec(args[1], args[2:]...) == nil && pattern.MatchString(ts.ReadFile("stdout")) {
+			return
+		}
+	}
+	ts.Fatalf("never printed %s", args[0])
+}
+
+// get PATH prints a page of the home's web UI.
+func get(ts *testscript.TestScript, _ bool, args []string) {
+	response, err := http.Get(serverInfo(ts).UI + args[0])
+	ts.Check(err)
+	defer response.Body.Close()
+	ts.Check(response.Write(ts.Stdout()))
+}
+
+func killServer(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(syscall.Kill(serverInfo(ts).PID, syscall.SIGKILL))
+}
+
+func serverInfo(ts *testscript.TestScript) localserver.Info {
+	info, running := localserver.Server{Home: home.Home(ts.Getenv(home.Env))}.Find()
+	if !running {
+		ts.Fatalf("the server is not running")
+	}
+	return info
+}
+
+// sandboxes N checks how many of the home's sandboxes there are; sandboxes lose removes them.
+func sandboxes(ts *testscript.TestScript, _ bool, args []string) {
+	ids, err := output("docker", "ps", "--quiet", homeFilter(ts.Getenv(home.Env)))
+	ts.Check(err)
+	if args[0] == "lose" {
+		_, err := output("docker", append([]string{"rm", "--force"}, strings.Fields(ids)...)...)
+		ts.Check(err)
+	} else if n := len(strings.Fields(ids)); strconv.Itoa(n) != args[0] {
+		ts.Fatalf("%d sandboxes, want %s", n, args[0])
+	}
+}
+
+var hostNames = regexp.MustCompile(`("(?:identity|name|taskQueue)": +")[^"]*[@:][^"]*"`)
+
+// record NAME RUN keeps a run's history for the replay test, under `make histories`.
+func record(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("proofloop", "history", args[1]))
+	path := filepath.Join(*recordTo, args[0]+".json")
+	if _, err := os.Stat(path); *recordTo == "" || err == nil {
+		return
+	}
+	var compact bytes.Buffer
+	ts.Check(json.Compact(&compact, []byte(hostNames.ReplaceAllString(ts.ReadFile("stdout"), `${1}worker"`))))
+	ts.Check(os.WriteFile(path, append(compact.Bytes(), '\n'), 0o644))
+}

@@ -1,0 +1,191 @@
+package workflows
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/mock"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
+)
+
+var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+
+// world is the real workflow on fake activities. A tree is named for the gate that refuses it.
+type world struct {
+	*testsuite.TestWorkflowEnvironment
+	agentTasks []run.AgentTask
+	gatesRun   []string
+	recorded   run.Status
+	released   bool
+}
+
+func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
+	suite := &testsuite.WorkflowTestSuite{}
+	suite.SetLogger(quiet)
+	w := &world{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment()}
+	w.RegisterActivity(do)
+	w.OnActivity(do.Prepare, mock.Anything, mock.Anything).Return(run.Prepared{
+		Base:  run.Baseline{Failing: []string{"check"}, Distance: evidence.Distance{Failing: 2}},
+		Gates: []run.GateStep{{Name: "protected"}, {Name: "visible", Applies: true}, {Name: "hidden", Applies: true}},
+	}, nil)
+	if agent != nil {
+		w.OnActivity(do.RunAgent, mock.Anything, mock.Anything).Return(func(_ context.Context, task run.AgentTask) (run.Work, error) {
+			w.agentTasks = append(w.agentTasks, task)
+			return agent(task)
+		})
+	}
+	w.OnActivity(do.RunGate, mock.Anything, mock.Anything).Return(w.gate)
+	w.OnActivity(do.Salvage, mock.Anything, mock.Anything).Return(work("half", 30), nil)
+	w.OnActivity(do.Release, mock.Anything, mock.Anything).Return(func(context.Context, string) error { w.released = true; return nil })
+	w.OnActivity(do.Record, mock.Anything, mock.Anything).Return(func(_ context.Context, s run.Status) (store.Digest, error) {
+		w.recorded = s
+		return "status", nil
+	})
+	return w
+}
+
+func (w *world) gate(_ context.Context, task run.GateTask) (evidence.Record, error) {
+	w.gatesRun = append(w.gatesRun, task.Candidate.ID+"@"+task.Gate)
+	record := evidence.Record{Name: task.Gate, Tree: task.Candidate.ID, Result: evidence.Pass}
+	switch task.Candidate.ID {
+	case task.Gate:
+		record.Result, record.Distance.Failing = evidence.Fail, 1
+	case "unjudgeable":
+		return record, errors.New("the engine is down")
+	case "endless":
+		return record, temporal.NewNonRetryableApplicationError("time is up", run.TimeUpError, nil)
+	}
+	return record, nil
+}
+
+func work(tree string, cents money.USD) run.Work {
+	return run.Work{
+		Tree: run.Known(tree), Change: store.Digest(tree),
+		Spend: run.Spend{Cost: cents * money.Dollar / 100}, Duration: run.Seconds{Duration: 8 * time.Minute},
+	}
+}
+
+func trees(names ...string) func(run.AgentTask) (run.Work, error) {
+	return func(task run.AgentTask) (run.Work, error) { return work(names[task.Attempt-1], 10), nil }
+}
+
+// repair returns what a user would see, which is the same in the store and in the query.
+func (w *world) repair(t *testing.T) (s RepairResult) {
+	w.ExecuteWorkflow(Repair, RepairInput{
+		ID: "r", BaseTree: "base", Ladder: []run.Rung{{Priced: true}, {Priced: true}},
+		Limits: run.Limits{
+			Attempts: 6, Budget: money.Dollar,
+			AttemptTimeout: run.Seconds{Duration: 10 * time.Minute}, RunTimeout: run.Seconds{Duration: 30 * time.Minute},
+		},
+	})
+	s = w.status(t)
+	assert.Equal(t, w.recorded, s)
+	assert.Equal(t, run.Ended, s.State)
+	assert.True(t, w.released)
+	return s
+}
+
+func (w *world) status(t *testing.T) (s RepairResult) {
+	answer, err := w.QueryWorkflow("status")
+	require.NoError(t, err)
+	require.NoError(t, answer.Get(&s))
+	return s
+}
+
+func TestARunIsVerifiedOnlyByEveryGate(t *testing.T) {
+	w := newWorld(trees("visible", "hidden", "visible", "right"))
+	s := w.repair(t)
+	require.NoError(t, w.GetWorkflowError())
+	assert.Equal(t, run.End(run.Verified, ""), s.Ending)
+	assert.Equal(t, []string{"right", "proofloop/r", "$0.40"}, []string{s.Tree.V, s.Branch.V, s.Cost.String()})
+	assert.Equal(t, []string{"visible@visible", "hidden@visible", "hidden@hidden", "right@visible", "right@hidden"}, w.gatesRun)
+	assert.Equal(t, run.Repeated, s.Attempts[2].Result)
+
+	last := w.agentTasks[3]
+	assert.Equal(t, "$0.70", last.Allowance.String(), "an attempt is granted what is left")
+	assert.Equal(t, 6*time.Minute, last.Time.Duration)
+}
+
+func TestAFaultOfTheInfrastructureUsesNoAttempt(t *testing.T) {
+	faults := 3
+	w := newWorld(func(run.AgentTask) (run.Work, error) {
+		if faults--; faults >= 0 {
+			return run.Work{}, errors.New("the engine is down")
+		}
+		return work("right", 10), nil
+	})
+	s := w.repair(t)
+	assert.Equal(t, run.Verified, s.Outcome.V)
+	assert.Len(t, s.Attempts, 1)
+}
+
+func TestARunThatBreaksKeepsWhatWasPaidFor(t *testing.T) {
+	for name, c := range map[string]struct {
+		agent      func(run.AgentTask) (run.Work, error)
+		ending     run.Ending
+		tree, cost string
+	}{
+		"in an attempt": {
+			func(run.AgentTask) (run.Work, error) { return run.Work{}, errors.New("the provider is down") },
+			run.End(run.Failed, "the provider is down"), "half", "$0.30",
+		},
+		"in a gate":       {trees("unjudgeable"), run.End(run.Failed, "the engine is down"), "unjudgeable", "$0.10"},
+		"by a slow check": {trees("endless"), run.End(run.BudgetExhausted, run.OutOfTime), "endless", "$0.10"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(c.agent)
+			s := w.repair(t)
+			assert.Equal(t, c.ending, s.Ending)
+			assert.Equal(t, c.ending.Outcome.V == run.Failed, w.GetWorkflowError() != nil)
+			assert.Equal(t, []string{c.tree, "", c.cost}, []string{s.Tree.V, s.Branch.V, s.Cost.String()})
+			assert.Equal(t, run.NotAccepted, s.Attempts[0].Result)
+		})
+	}
+}
+
+func TestCancel(t *testing.T) {
+	w := newWorld(nil)
+	w.OnActivity(do.RunAgent, mock.Anything, mock.Anything).After(9*time.Minute).Return(run.Work{}, temporal.NewCanceledError())
+	w.RegisterDelayedCallback(func() {
+		assert.Equal(t, run.Running, w.status(t).State)
+		assert.Equal(t, 1, w.status(t).Current.N)
+		w.CancelWorkflow()
+	}, time.Minute)
+	s := w.repair(t)
+	assert.True(t, temporal.IsCanceledError(w.GetWorkflowError()))
+	assert.Equal(t, run.End(run.Cancelled, ""), s.Ending)
+	assert.Equal(t, "$0.30", s.Cost.String())
+	assert.Empty(t, w.gatesRun)
+}
+
+// A history that no longer replays is a run that an upgrade would strand. Version the change with
+// workflow.GetVersion; do not record the history again.
+func TestRecordedHistoriesReplay(t *testing.T) {
+	for _, outcome := range []run.Outcome{
+		run.Verified, run.NeedsReview, run.NotReproduced, run.Blocked, run.BudgetExhausted, run.Failed, run.Cancelled,
+	} {
+		histories, err := filepath.Glob(fmt.Sprintf("testdata/%s*.json", outcome))
+		require.NoError(t, err)
+		assert.NotEmpty(t, histories, "`make histories` records one for %s", outcome)
+		for _, path := range histories {
+			replayer := worker.NewWorkflowReplayer()
+			replayer.RegisterWorkflow(Repair)
+			assert.NoError(t, replayer.ReplayWorkflowHistoryFromJSONFile(quiet, path), path)
+		}
+	}
+}
