@@ -25,7 +25,7 @@ func BenchmarkRepair(b *testing.B) {
 			b.Cleanup(func() { tidy(state) })
 			run := func(command ...string) {
 				cmd := exec.Command(command[0], command[1:]...)
-				cmd.Dir, cmd.Env = repo, append(kept, home.Env+"="+state)
+				cmd.Dir, cmd.Env = repo, append([]string{home.Env + "=" + state}, kept...)
 				out, err := cmd.CombinedOutput()
 				require.NoError(b, err, "%s: %s", strings.Join(command, " "), out)
 			}

@@ -45,14 +45,13 @@ func quick(ctx workflow.Context, summary string) workflow.Context {
 }
 
 func isType(err error, name string) bool {
-	var failure *temporal.ApplicationError
-	return errors.As(err, &failure) && failure.Type() == name
+	failure, ok := errors.AsType[*temporal.ApplicationError](err)
+	return ok && failure.Type() == name
 }
 
 // explain is what broke, without Temporal's wrapping.
 func explain(err error) string {
-	var failure *temporal.ApplicationError
-	if errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		return failure.Message()
 	}
 	return err.Error()

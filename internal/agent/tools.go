@@ -27,21 +27,21 @@ const (
 var tools = []chat.Tool{
 	tool("shell", "Run a command in a new shell in the repository's root. Long output loses its middle. "+
 		"Calls in one step run in order, except that reads and read_only commands run together.",
-		required("command", "string", "The command."),
+		required("command", "The command."),
 		optional("read_only", "boolean", "True if it changes nothing, as with grep, ls or git diff."),
 		optional("timeout_seconds", "integer", "Default: 120.")),
 	tool("read", "Read a text file, with line numbers.",
-		required("path", "string", "Relative to the repository's root."),
+		required("path", "Relative to the repository's root."),
 		optional("offset", "integer", "The first line to read, from 1."),
 		optional("limit", "integer", "How many lines to read.")),
 	tool("edit", "Replace one exact piece of a file. With an empty old_text, create a new file.",
-		required("path", "string", "Relative to the repository's root."),
-		required("old_text", "string", "Must be in the file exactly once, whitespace included, without line numbers."),
-		required("new_text", "string", "What takes its place.")),
+		required("path", "Relative to the repository's root."),
+		required("old_text", "Must be in the file exactly once, whitespace included, without line numbers."),
+		required("new_text", "What takes its place.")),
 	tool("declare_outcome", "End the attempt.",
-		required("outcome", "string", "ready: verify my changes. cannot_satisfy: a check cannot be met honestly. "+
+		required("outcome", "ready: verify my changes. cannot_satisfy: a check cannot be met honestly. "+
 			"needs_input: only a person can say how to go on.", "ready", "cannot_satisfy", "needs_input"),
-		required("reason", "string", "What you changed and why; or the conflict; or the question."),
+		required("reason", "What you changed and why; or the conflict; or the question."),
 		optional("check", "string", "For cannot_satisfy: the name of the check.")),
 }
 
@@ -172,8 +172,9 @@ type parameter struct {
 	schema   map[string]any
 }
 
-func required(name, kind, description string, values ...string) parameter {
-	p := optional(name, kind, description)
+// required is a string that the model must give.
+func required(name, description string, values ...string) parameter {
+	p := optional(name, "string", description)
 	if p.required = true; len(values) > 0 {
 		p.schema["enum"] = values
 	}

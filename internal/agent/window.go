@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -89,12 +88,11 @@ func (l *loop) compact() {
 // retell gives a step in about room bytes, so the older a step, the shorter it is told.
 func retell(step chat.Turn, room int) string {
 	share := room / (len(step.Calls) + 1)
-	told := text.Clip(step.Text, max(share, 200))
+	told := []string{text.Clip(step.Text, max(share, 200))}
 	for _, call := range step.Calls {
-		told += fmt.Sprintf("\n> %s\n", Describe(call))
-		if share >= 200 {
-			told += text.Clip(call.Result, share) + "\n"
+		if told = append(told, "> "+Describe(call)); share >= 200 {
+			told = append(told, text.Clip(call.Result, share))
 		}
 	}
-	return told
+	return strings.Join(told, "\n")
 }

@@ -49,7 +49,7 @@ func (b *binder) bind(key string, node ast.Node, into reflect.Value) error {
 	}
 	switch node := node.(type) {
 	case nil, *ast.NullNode:
-		if _, isScalar := into.Addr().Interface().(scalar); isScalar || into.Kind() == reflect.Pointer {
+		if _, isScalar := reflect.TypeAssert[scalar](into.Addr()); isScalar || into.Kind() == reflect.Pointer {
 			return b.Errorf(key, "%s has no value: give it one, or remove it for the default", key)
 		}
 		return nil
@@ -82,7 +82,7 @@ func (b *binder) bindText(key, text string, into reflect.Value) error {
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
 	}
-	if value, ok := into.Addr().Interface().(scalar); ok {
+	if value, ok := reflect.TypeAssert[scalar](into.Addr()); ok {
 		if err := value.set(text); err != nil {
 			return b.Errorf(key, "%s %w", key, err)
 		}

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"strconv"
@@ -105,6 +106,9 @@ func (g Glob) Match(name string) bool {
 }
 
 func (s *Suite) set(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("must be a command, or false")
+	}
 	on, isSwitch := parseSwitch(text)
 	if s.Off = isSwitch && !on; !isSwitch {
 		s.Run = text

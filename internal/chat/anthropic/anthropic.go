@@ -32,7 +32,7 @@ func New(id string, gateway http.RoundTripper) chat.Model {
 
 func (m *model) Reply(ctx context.Context, request chat.Request) (chat.Turn, error) {
 	params := sdk.MessageNewParams{
-		Model:     sdk.Model(m.id),
+		Model:     m.id,
 		MaxTokens: request.MaxTokens,
 		// This breakpoint caches the tools and the system prompt, which every run shares.
 		System:   []sdk.TextBlockParam{{Text: request.System, CacheControl: sdk.NewCacheControlEphemeralParam()}},
