@@ -37,6 +37,7 @@ type Activities struct {
 	Home    home.Home
 	Store   *store.Store
 	Backend sandbox.Backend
+	Spares  *workspace.Spares
 	Getenv  func(string) string
 	Models  func(endpoint plan.Endpoint, id string, gateway http.RoundTripper) chat.Model
 }
@@ -52,7 +53,7 @@ func (a *Activities) site(ctx context.Context, task run.Task) (*workspace.Site, 
 		return nil, err
 	}
 	return &workspace.Site{
-		Backend: a.Backend, Store: a.Store, Plan: p, Source: source,
+		Backend: a.Backend, Spares: a.Spares, Store: a.Store, Plan: p, Source: source,
 		Home: a.Home.ID(), Run: task.Run, Attempt: task.Attempt, Lifetime: task.Time.Duration + afterlife,
 	}, nil
 }

@@ -201,5 +201,8 @@ func (t *attempt) finish(ctx context.Context) error {
 		return err
 	}
 	t.workspace.Discard()
+	if _, decided := ladder.Triage(&t.status, *work); !decided {
+		t.site.Stock(ctx)
+	}
 	return nil
 }

@@ -36,5 +36,6 @@ func (a *Activities) Salvage(ctx context.Context, task run.Task) (run.Work, erro
 
 // Release removes what is left of a run's sandboxes.
 func (a *Activities) Release(ctx context.Context, id string) error {
+	a.Spares.Drop(id)
 	return failure(ctx, a.Backend.RemoveAll(ctx, workspace.Labels(a.Home.ID(), id)))
 }

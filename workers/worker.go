@@ -2,10 +2,12 @@ package workers
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"go.temporal.io/api/common/v1"
@@ -22,6 +24,7 @@ import (
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/workspace"
 	"github.com/proofloop/proofloop/sandbox"
 	"github.com/proofloop/proofloop/workflows"
 )
@@ -41,18 +44,23 @@ func (c *Client) Serve(ctx context.Context, id string, s *store.Store, backend s
 	if err := c.reclaim(ctx, id); err != nil {
 		return nil, fmt.Errorf("take over from the run's last worker: %w", err)
 	}
+	// Without one, the SDK names the build by hashing the whole binary, which takes half a second.
+	if build, ok := debug.ReadBuildInfo(); ok {
+		worker.SetBinaryChecksum(fmt.Sprintf("%.16x", sha256.Sum256([]byte(build.String()))))
+	}
 	w := worker.New(c.temporal, c.queue(id), worker.Options{
 		LocalActivityWorkerOnly:      windDown,
 		WorkerStopTimeout:            stopTimeout,
 		DeadlockDetectionTimeout:     deadlockTimeout,
 		MaxHeartbeatThrottleInterval: 400 * time.Millisecond, // a heartbeat is how cancellation arrives
 	})
+	spares := &workspace.Spares{}
 	w.RegisterWorkflow(workflows.Repair)
-	w.RegisterActivity(&activities.Activities{Home: c.home, Store: s, Backend: backend, Getenv: os.Getenv, Models: model})
+	w.RegisterActivity(&activities.Activities{Home: c.home, Store: s, Backend: backend, Spares: spares, Getenv: os.Getenv, Models: model})
 	if err := w.Start(); err != nil {
 		return nil, fmt.Errorf("start the worker: %w", err)
 	}
-	return w.Stop, nil
+	return func() { w.Stop(); spares.Drop(id) }, nil
 }
 
 // reclaim hands back what a dead worker held, rather than waiting for its timeouts.

@@ -23,7 +23,7 @@ func TestRead(t *testing.T) {
 			Failed: []string{"test_a (t.T.test_a)"}, Passed: 3, Closed: true,
 		},
 		"ok 1 - a\nnot ok 2 - adds\nnot ok 3 - later # TODO\n# tests 3\n# pass 1\n":  {Failed: []string{"adds"}, Passed: 1, Closed: true},
-		"  ● sum › adds\nTests:       1 failed, 4 passed, 5 total\n":                 {Failed: []string{"sum › adds"}, Passed: 4, Closed: true},
+		"  ● Console\n  ● adds\nTests:       1 failed, 4 passed, 5 total\n":          {Failed: []string{"adds"}, Passed: 4, Closed: true},
 		"test a::b ... FAILED\ntest result: FAILED. 2 passed; 1 failed; 0 ignored\n": {Failed: []string{"a::b"}, Passed: 2, Closed: true},
 		"it is broken\n": {},
 	} {

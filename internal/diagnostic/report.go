@@ -61,7 +61,7 @@ var runners = []runner{
 		partial: regexp.MustCompile(`^Bail out!|^not ok \d+ - /\S+\.[cm]?[jt]s$`),
 	},
 	{ // Jest and Vitest
-		failed:  regexp.MustCompile(`^  ● (.+ › .+)$|^ FAIL  (.+ > .+)$`),
+		failed:  regexp.MustCompile(`^  ● (.+)$|^ FAIL  (.+ > .+)$`),
 		closed:  regexp.MustCompile(`^\s*Tests:? +\d+ \w+`),
 		passed:  number(`^\s*Tests:? .*?(\d+) passed`),
 		partial: regexp.MustCompile(`● Test suite failed to run|⎯ Failed Suites`),
@@ -83,6 +83,9 @@ var (
 	unittestOthers  = regexp.MustCompile(`(?:^|, )(?:failures|errors|skipped)=(\d+)`)
 )
 
+// jestConsole heads what tests have logged, in the very form that heads a failure.
+const jestConsole = "  ● Console"
+
 // longestLine bounds the time spent on output that is one endless line.
 const longestLine = 1000
 
@@ -93,7 +96,7 @@ func Read(output []byte) Report {
 	inPackage := 0 // r.Failed from here on belongs to the Go package that has not been named yet
 	for _, line := range lines(output) {
 		for _, runner := range runners {
-			if m := runner.failed.FindStringSubmatch(line); m != nil {
+			if m := runner.failed.FindStringSubmatch(line); m != nil && line != jestConsole {
 				r.Failed = append(r.Failed, strings.Join(m[1:], ""))
 			}
 			r.Closed = r.Closed || runner.closed.MatchString(line)

@@ -58,13 +58,14 @@ func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) error) (*Works
 	return w, nil
 }
 
-// rebuild makes the snapshot from the plan alone. Its caches are cold, which costs only time.
-func (s *Site) rebuild(ctx context.Context) error {
-	w, err := s.Prepare(ctx, func(*Workspace) error { return nil })
-	if err == nil {
-		w.Discard()
+// startFromSnapshot first makes the snapshot again if another host prepared the run, or the image
+// was pruned. Its caches are then cold, which costs only time.
+func (s *Site) startFromSnapshot(ctx context.Context) (*Workspace, error) {
+	w, err := s.start(ctx, s.snapshotName())
+	if errors.Is(err, sandbox.ErrNotFound) {
+		return s.Prepare(ctx, func(*Workspace) error { return nil })
 	}
-	return err
+	return w, err
 }
 
 // startFromImage starts the very image that the run was planned with.

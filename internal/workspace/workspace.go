@@ -7,7 +7,6 @@ package workspace
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -22,6 +21,7 @@ import (
 // Site makes the sandboxes of one step of one run.
 type Site struct {
 	Backend  sandbox.Backend
+	Spares   *Spares
 	Store    *store.Store
 	Plan     *plan.Plan
 	Source   *tree.Source
@@ -46,7 +46,7 @@ type Workspace struct {
 // ForAgent starts a sandbox whose repository has the base as its one commit, and the candidate as
 // uncommitted changes.
 func (s *Site) ForAgent(ctx context.Context, candidate tree.Candidate) (*Workspace, error) {
-	return s.open(ctx, candidate, func(w *Workspace) error {
+	return s.open(ctx, nil, candidate, func(w *Workspace) error {
 		// Marked first, so that Freeze sees the whole change from the base.
 		if err := w.Mark(ctx, w.Dir(".")); err != nil {
 			return err
@@ -57,7 +57,7 @@ func (s *Site) ForAgent(ctx context.Context, candidate tree.Candidate) (*Workspa
 
 // ForChecks starts a sandbox that is a clean checkout of the candidate.
 func (s *Site) ForChecks(ctx context.Context, candidate tree.Candidate) (*Workspace, error) {
-	return s.open(ctx, candidate, func(w *Workspace) error {
+	return s.open(ctx, s.Spares.take(s.Run), candidate, func(w *Workspace) error {
 		if len(w.change) > 0 {
 			if err := w.Put(ctx, w.Dir("."), w.change); err != nil {
 				return err
@@ -79,22 +79,17 @@ func (s *Site) Attach(ctx context.Context, id string) (*Workspace, error) {
 	return &Workspace{Sandbox: box, site: s}, nil
 }
 
-func (s *Site) open(ctx context.Context, candidate tree.Candidate, fill func(*Workspace) error) (*Workspace, error) {
-	change, err := s.Source.Change(ctx, candidate)
-	if err != nil {
-		return nil, err
-	}
-	w, err := s.start(ctx, s.snapshotName())
-	if errors.Is(err, sandbox.ErrNotFound) { // another host prepared the run, or the image was pruned
-		if err = s.rebuild(ctx); err == nil {
-			w, err = s.start(ctx, s.snapshotName())
+// open fills a sandbox of the snapshot: the spare, or if that is nil a new one.
+func (s *Site) open(ctx context.Context, spare *Workspace, candidate tree.Candidate, fill func(*Workspace) error) (w *Workspace, err error) {
+	if w = spare; w == nil {
+		if w, err = s.startFromSnapshot(ctx); err != nil {
+			return nil, err
 		}
 	}
-	if err != nil {
-		return nil, err
+	if w.change, err = s.Source.Change(ctx, candidate); err == nil {
+		err = fill(w)
 	}
-	w.change = change
-	if err := fill(w); err != nil {
+	if err != nil {
 		w.Discard()
 		return nil, err
 	}
