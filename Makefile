@@ -11,11 +11,13 @@ PYTHON_TOOLS := ruff==0.14.0 mypy==1.18.2
 # Tests get no key, and none of the shell's settings but those that find Go and the engine.
 KEPT := PATH HOME TMPDIR LANG CGO_ENABLED GO[A-Z]* DOCKER_[A-Z_]* SSH_AUTH_SOCK SSL_CERT_[A-Z]* XDG_CACHE_HOME
 SCRUBBED := env $(shell awk 'BEGIN { for (name in ENVIRON) if (name !~ /^($(subst $() ,|,$(KEPT)))$$/ && name ~ /^[A-Za-z_][A-Za-z0-9_]*$$/) print "-u", name }')
-GO_TEST := $(SCRUBBED) PROOFLOOP_BINARY=$(CURDIR)/bin/proofloop go test -count=1 -timeout=40m
+# The tests' own modules are fetched first, while a proxy's settings still apply.
+GO_TEST := go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$(CURDIR)/bin/proofloop go test -count=1 -timeout=40m
 
 .PHONY: build image ready demo test bench histories lint release
 
 build:
+	@test -e bin/proofloop || echo "Building proofloop. The first build compiles Temporal's server, which takes many minutes." >&2
 	go build $(LDFLAGS) -o bin/proofloop .
 
 image:

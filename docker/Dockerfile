@@ -10,8 +10,8 @@ RUN apt-get update \
 COPY --from=go /usr/local/go /usr/local/go
 COPY --from=node /usr/local/bin/node /usr/local/bin/node
 COPY --from=node /usr/local/lib/node_modules/npm /usr/local/lib/node_modules/npm
-RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm \
- && ln -s ../lib/node_modules/npm/bin/npx-cli.js /usr/local/bin/npx
+RUN ln -sf ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm \
+ && ln -sf ../lib/node_modules/npm/bin/npx-cli.js /usr/local/bin/npx
 ENV PATH=/usr/local/go/bin:$PATH LANG=C.UTF-8 GOTOOLCHAIN=local
 COPY warm.sh /tmp/warm.sh
 RUN sh /tmp/warm.sh && rm /tmp/warm.sh

@@ -5,13 +5,14 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"sync"
+
+	"github.com/proofloop/proofloop/internal/fault"
 )
 
 //go:embed guest/*.go internal/wire/*.go
@@ -56,8 +57,7 @@ func (g guestBuild) program(ctx context.Context) ([]byte, error) {
 	build.Dir = dir
 	build.Env = append(build.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+g.arch, "GOFLAGS=-buildvcs=false", "GOWORK=off")
 	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("%w: this binary builds its guest with Go on first use (one from `make release` needs no Go): %w\n%s",
-			ErrInvalid, err, output)
+		return nil, fault.Permanent("this binary builds its guest with Go on first use (one from `make release` needs no Go): %w\n%s", err, output)
 	}
 	return os.ReadFile(filepath.Join(dir, "program"))
 }

@@ -90,6 +90,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"providers: {openai: {base_url: 'http://u:p@h/'}}": "stored with its password",
 		"sandbox: {egress: [example.org]}":                 "sandbox.egress is not supported by this release",
 		"sandbox: {workdir: /}":                            "sandbox.workdir must be",
+		"version:\u00a01\nlimits: {}":                      `"version:\u00a01"`,
 		"version: 2":                                       "reads contracts of version 1",
 		"version: 1\n---\nlimits: {}":                      "c.yaml:3: a second YAML document",
 		"objective: caf\xe9":                               "not UTF-8",
@@ -104,7 +105,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 }
 
 func TestFlagsOverrideTheFile(t *testing.T) {
-	c, err := read(t, "checks: {visible: [{run: a}]}\nladder: [{model: a/b}, {agent: command, run: fix, attempts: 1}]")
+	c, err := read(t, "checks: {visible: [{run: a}]}\nladder: [{model: a/b}, {agent: Command, run: fix, attempts: 1}]")
 	require.NoError(t, err)
 	require.NoError(t, c.Override(Flags{Checks: []string{"b"}, Agent: Command, Model: "c/d", Budget: new("0")}))
 	assert.Equal(t, []Check{{Name: "check", Run: "b"}}, c.Checks.Visible)

@@ -42,7 +42,7 @@ func (c *Contract) Override(f Flags) error {
 	if f.Agent != "" || f.Model != "" {
 		// One rung: the file's first with that agent, for what no flag can say.
 		var rung Rung
-		if i := slices.IndexFunc(c.Ladder, func(r Rung) bool { return f.Agent == "" || cmp.Or(r.Agent, Builtin) == f.Agent }); i >= 0 {
+		if i := slices.IndexFunc(c.Ladder, func(r Rung) bool { return f.Agent == "" || strings.EqualFold(cmp.Or(r.Agent, Builtin), f.Agent) }); i >= 0 {
 			rung = c.Ladder[i]
 		}
 		rung.Agent, rung.Model, rung.Attempts = cmp.Or(f.Agent, rung.Agent), cmp.Or(f.Model, rung.Model), 0

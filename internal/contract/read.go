@@ -71,7 +71,9 @@ func (c *Contract) parse() error {
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return c.errorAt(syntax.GetToken().Position.Line, "this is not valid YAML: %s", syntax.GetMessage())
+		// Quoted, so that a tab or a no-break space shows.
+		at, lines := syntax.GetToken().Position.Line, strings.Split(string(c.Text), "\n")
+		return c.errorAt(at, "this is not valid YAML (%s): %.100q", syntax.GetMessage(), lines[min(max(at, 1), len(lines))-1])
 	} else if err != nil {
 		return fault.BadInput("%s is not valid YAML: %w", c.Path, err)
 	}

@@ -19,7 +19,8 @@ var (
 	platform = regexp.MustCompile(`^linux/\w+(/\w+)?$`)
 )
 
-// validate checks what the types of the keys cannot, and names the checks that have no name.
+// validate checks what the types of the keys cannot. On the way it names the checks that have no
+// name, and puts fixed words in lower case.
 func (c *Contract) validate() error {
 	if c.Version > 1 {
 		return c.Errorf("version", "this release reads contracts of version 1, not %d", c.Version)
@@ -76,8 +77,9 @@ func (c *Contract) validateChecks() error {
 }
 
 func (c *Contract) validateLadder() error {
-	for i, rung := range c.Ladder {
-		key := fmt.Sprintf("ladder[%d]", i)
+	for i := range c.Ladder {
+		rung, key := &c.Ladder[i], fmt.Sprintf("ladder[%d]", i)
+		rung.Agent, rung.Context = strings.ToLower(rung.Agent), strings.ToLower(rung.Context)
 		switch agent := cmp.Or(rung.Agent, Builtin); {
 		case agent != Builtin && agent != Command:
 			return c.Errorf(key+".agent", "this release has no agent %q: it has %s and %s", agent, Builtin, Command)
@@ -97,6 +99,8 @@ func (c *Contract) validateLadder() error {
 func (c *Contract) validateProviders() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Providers)) {
 		p, key := c.Providers[name], "providers."+name
+		p.Kind, p.API = strings.ToLower(p.Kind), strings.ToLower(p.API)
+		c.Providers[name] = p
 		builtIn := name == Anthropic || name == OpenAI
 		if builtIn {
 			p.Kind = cmp.Or(p.Kind, name)

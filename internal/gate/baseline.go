@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/diagnostic"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
@@ -32,7 +33,7 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 		summary: run.Baseline{Failing: []string{}, Flaky: []string{}},
 		results: Baseline{Version: run.Version, Checks: map[string]Result{}},
 	}
-	w, err := site.Prepare(ctx, func(w *workspace.Workspace) error { return r.runChecks(ctx, w) })
+	w, err := site.Prepare(ctx, func(w *workspace.Workspace) (bool, error) { return r.runChecks(ctx, w) })
 	if err != nil {
 		return run.Baseline{}, Baseline{}, err
 	}
@@ -59,19 +60,19 @@ type reproduction struct {
 	log       []byte
 }
 
-func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) error {
+func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) (reproduced bool, err error) {
 	for _, check := range r.plan.Visible {
 		if err := r.runVisible(ctx, w, check); err != nil {
-			return err
+			return false, err
 		}
 		if err := w.Restore(ctx); err != nil {
-			return err
+			return false, err
 		}
 	}
-	if r.plan.Suite == nil || len(r.summary.Failing) == 0 || len(r.summary.Flaky) > 0 {
-		return nil
+	if reproduced = len(r.summary.Failing) > 0 && len(r.summary.Flaky) == 0; reproduced && r.plan.Suite != nil {
+		err = r.runSuite(ctx, w, *r.plan.Suite)
 	}
-	return r.runSuite(ctx, w, *r.plan.Suite)
+	return reproduced, err
 }
 
 // runVisible leaves the tree as each run left it. A check that passes only because of what its last
@@ -112,8 +113,7 @@ func (r *reproduction) runSuite(ctx context.Context, w *workspace.Workspace, che
 		return err
 	}
 	r.log = append(r.log, result.logged()...)
-	missing := result.Code == notFound || strings.HasSuffix(result.Excerpt, "No module named pytest")
-	if check.Detected && missing {
+	if check.Detected && result.notFound() {
 		r.summary.Notes = append(r.summary.Notes,
 			fmt.Sprintf("no suite will be run: the image cannot run `%s`; name one with checks.suite", check.Run))
 		return nil
@@ -126,10 +126,10 @@ func (r *reproduction) runSuite(ctx context.Context, w *workspace.Workspace, che
 
 // cannotStart refuses a check that no change to the tree is likely to mend.
 func (r *reproduction) cannotStart(result Result) error {
-	if result.Code != notFound {
+	if !result.notFound() {
 		return nil
 	}
 	return fault.BadInput("the check `%s` has a command that is not found in the image %s: %s\n"+
-		"Name an image that has it with --image. If this is the very failure to repair, add `|| exit 1` to the check",
-		text.Line(result.check.Run, 200), r.plan.Sandbox.Image, text.LastLine(string(result.output), 200))
+		"Name an image that has it with --image. If this is the very failure to repair, add `|| { echo failed; exit 1; }` to the check",
+		text.Line(result.check.Run, 200), r.plan.Sandbox.Image, text.Line(diagnostic.Excerpt(result.output, 300), 400))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -19,7 +20,6 @@ const (
 	keptOutput = 2 << 20
 	// excerptBytes is how much of one check's diagnostics an agent is shown.
 	excerptBytes = 6000
-	notFound     = 127 // what a shell exits with when it cannot find a command
 )
 
 // Result is one run of one check.
@@ -38,6 +38,14 @@ type Result struct {
 
 // Passed is about the exit alone. What the output can take away from that is for shortfall to say.
 func (r Result) Passed() bool { return r.Code == 0 && !r.TimedOut }
+
+// launcherFailed is how make and `python -m` pass on that they found nothing to run.
+var launcherFailed = regexp.MustCompile(`^(make(\[\d+\])?: \*\*\* .* Error 127|\S*python[\d.]*: No module named (pytest|mypy|ruff|flake8|pylint|tox|nox|coverage))$`)
+
+// notFound reports whether the check's command is not in the image. A shell says so by exiting 127.
+func (r Result) notFound() bool {
+	return r.Code == 127 || !r.Passed() && launcherFailed.MatchString(text.LastLine(r.Excerpt, 400))
+}
 
 // runCheck runs a check once. With uncached set, go test may not answer from an earlier run.
 func runCheck(ctx context.Context, w *workspace.Workspace, check plan.Check, uncached bool) (Result, error) {

@@ -33,29 +33,39 @@ func (s *Site) snapshotName() string {
 }
 
 // Prepare gives a sandbox with the base in it, once warm has run there. Unless the engine has the
-// run's snapshot already, it makes it, with the caches that warm filled.
-func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) error) (*Workspace, error) {
+// run's snapshot already, or warm says that the run will not need one, it makes the snapshot, with
+// the caches that warm filled.
+func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) (needed bool, err error)) (_ *Workspace, err error) {
 	w, err := s.start(ctx, s.snapshotName())
-	steps := []func() error{
-		func() error { return w.Mark(ctx, w.Dir(".")) },
-		func() error { return warm(w) },
-		func() error { return w.Restore(ctx) },
-	}
-	if errors.Is(err, sandbox.ErrNotFound) {
+	cold := errors.Is(err, sandbox.ErrNotFound)
+	if cold {
 		w, err = s.startFromImage(ctx)
-		steps[0] = func() error { return w.setUp(ctx) }
-		steps = append(steps, func() error { return w.Snapshot(ctx, s.snapshotName()) })
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range steps {
-		if err := step(); err != nil {
+	defer func() {
+		if err != nil {
 			w.Discard()
-			return nil, err
 		}
+	}()
+
+	if cold {
+		err = w.setUp(ctx)
+	} else {
+		err = w.Mark(ctx, w.Dir("."))
 	}
-	return w, nil
+	if err != nil {
+		return nil, err
+	}
+	needed, err := warm(w)
+	if err != nil {
+		return nil, err
+	}
+	if err = w.Restore(ctx); err == nil && cold && needed {
+		err = w.Snapshot(ctx, s.snapshotName())
+	}
+	return w, err
 }
 
 // startFromSnapshot first makes the snapshot again if another host prepared the run, or the image
@@ -63,7 +73,7 @@ func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) error) (*Works
 func (s *Site) startFromSnapshot(ctx context.Context) (*Workspace, error) {
 	w, err := s.start(ctx, s.snapshotName())
 	if errors.Is(err, sandbox.ErrNotFound) {
-		return s.Prepare(ctx, func(*Workspace) error { return nil })
+		return s.Prepare(ctx, func(*Workspace) (bool, error) { return true, nil })
 	}
 	return w, err
 }
