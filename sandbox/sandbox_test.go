@@ -153,6 +153,16 @@ func TestWriteFollowsNoLinkAndDefeatsPythonsCache(t *testing.T) {
 	}
 }
 
+func TestRemovalPrunesOnlyTheFoldersThatCameWithTheFiles(t *testing.T) {
+	box := start(t, sandbox.Spec{})
+	sh(t, box, "mkdir -p /w/mine")
+	require.NoError(t, box.Mark(t.Context(), "/w"))
+	sh(t, box, "mkdir -p /w/new/deep && touch /w/new/deep/a /w/mine/a")
+	require.NoError(t, box.Write(t.Context(), sandbox.Files{Dir: "/w", Paths: []string{"new/deep/a", "mine/a"}}, http.NoBody))
+	left, _ := sh(t, box, "find /w -mindepth 1")
+	assert.Equal(t, "/w/mine", left)
+}
+
 func TestListenRelaysLoopback(t *testing.T) {
 	box := start(t, sandbox.Spec{})
 	listener, err := box.Listen(t.Context(), 8123)

@@ -11,20 +11,21 @@ import (
 func TestRead(t *testing.T) {
 	for output, want := range map[string]Report{
 		"--- FAIL: TestA (0.00s)\n    a_test.go:7: got 1\nFAIL\nFAIL\tm/a\t0.002s\nok  \tm/b\t(cached)\nok  \tm/c\t0.1s [no tests to run]\n": {
-			Failed: []string{"TestA in m/a"}, Passed: 1, Closed: true, Located: 1,
+			Failed: []string{"TestA in m/a"}, Passed: 1, Ran: 2, Closed: true, Located: 1,
 		},
 		"# m/a\n./a.go:3:9: undefined: x\n./a.go:4:9: undefined: y\nFAIL\tm/a [build failed]\n": {Closed: true, Partial: true, Located: 2},
-		"--- FAIL: TestA (0.00s)\npanic: boom\nFAIL\tm/a\t0.1s\n":                               {Failed: []string{"TestA in m/a"}, Closed: true, Partial: true},
+		"--- FAIL: TestA (0.00s)\npanic: boom\nFAIL\tm/a\t0.1s\n":                               {Failed: []string{"TestA in m/a"}, Ran: 1, Closed: true, Partial: true},
 		"\x1b[31mFAILED\x1b[0m t.py::test_a[1 2] - assert 1 == 2\r\n==== 1 failed, 12 passed, 1 skipped in 0.12s ====\r\n": {
-			Failed: []string{"t.py::test_a[1 2]"}, Passed: 12, Closed: true,
+			Failed: []string{"t.py::test_a[1 2]"}, Passed: 12, Ran: 13, Closed: true,
 		},
 		"ERROR t.py\n!!!! Interrupted: 1 error during collection !!!!\n1 error in 0.05s\n": {Failed: []string{"t.py"}, Closed: true, Partial: true},
 		"FAIL: test_a (t.T.test_a)\nRan 5 tests in 0.001s\n\nFAILED (failures=1, skipped=1, expected failures=1)\n": {
-			Failed: []string{"test_a (t.T.test_a)"}, Passed: 3, Closed: true,
+			Failed: []string{"test_a (t.T.test_a)"}, Passed: 3, Ran: 4, Closed: true,
 		},
-		"ok 1 - a\nnot ok 2 - adds\nnot ok 3 - later # TODO\n# tests 3\n# pass 1\n":  {Failed: []string{"adds"}, Passed: 1, Closed: true},
-		"  ● Console\n  ● adds\nTests:       1 failed, 4 passed, 5 total\n":          {Failed: []string{"adds"}, Passed: 4, Closed: true},
-		"test a::b ... FAILED\ntest result: FAILED. 2 passed; 1 failed; 0 ignored\n": {Failed: []string{"a::b"}, Passed: 2, Closed: true},
+		"ok 1 - a\nnot ok 2 - adds\nnot ok 3 - later # TODO\n# tests 3\n# pass 1\n# fail 1\n": {Failed: []string{"adds"}, Passed: 1, Ran: 2, Closed: true},
+		"  ● Console\n  ● adds\nTests:       1 failed, 4 passed, 5 total\n":                   {Failed: []string{"adds"}, Passed: 4, Ran: 5, Closed: true},
+		"test a::b ... FAILED\ntest result: FAILED. 2 passed; 1 failed; 0 ignored\n":          {Failed: []string{"a::b"}, Passed: 2, Ran: 3, Closed: true},
+		"ok 1 - /workspace/a.test.js\n# pass 1\n# fail 0\n":                                   {Closed: true},
 		"it is broken\n": {},
 	} {
 		assert.Equal(t, want, Read([]byte(output)), output)

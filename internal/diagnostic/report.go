@@ -19,6 +19,7 @@ import (
 type Report struct {
 	Failed []string `json:"failed,omitempty"` // tests, by name
 	Passed int      `json:"passed,omitempty"` // tests, or for go test packages
+	Ran    int      `json:"ran,omitempty"`    // likewise: those that passed or failed
 	// Closed means that a known runner printed its closing summary.
 	Closed bool `json:"closed,omitempty"`
 	// Partial means that the runner gave up early, so that other tests may never have run.
@@ -29,58 +30,63 @@ type Report struct {
 
 // runner is how one test runner's console output reads. Each pattern matches within one line.
 type runner struct {
-	failed  *regexp.Regexp // captures a test's name
+	named   *regexp.Regexp // captures a failing test's name
 	closed  *regexp.Regexp
-	passed  func(line string) int
 	partial *regexp.Regexp
+	// What a line adds to the counts of tests that passed and that failed.
+	passed, failed func(line string) int
 }
 
 var runners = []runner{
 	{ // go test
-		failed:  regexp.MustCompile(`^\s*--- FAIL: (\S+)`),
+		named:   regexp.MustCompile(`^\s*--- FAIL: (\S+)`),
 		closed:  regexp.MustCompile(`^(ok  |FAIL)\t\S`),
-		passed:  goPackagePassed,
 		partial: regexp.MustCompile(`^(panic|fatal error): |^FAIL\t.*\[(build|setup) failed\]`),
+		passed:  less(count(`^ok  \t`), count(`^ok  \t.*\[no tests to run\]$`)),
+		failed:  count(`^FAIL\t\S+\t`),
 	},
 	{ // pytest
-		failed:  regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py(?:::.*?)?)(?: - .*)?$`),
-		closed:  regexp.MustCompile(`^(=+ )?(\d+ \w+(, )?|no tests ran)+ in [\d.]+s`),
-		passed:  number(`^(?:=+ )?(?:\d+ \w+, )*(\d+) passed.* in [\d.]+s`),
+		named:   regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py(?:::.*?)?)(?: - .*)?$`),
+		closed:  regexp.MustCompile(`^(=+ )?(\d+ [a-z ]+(, )?|no tests ran)+ in [\d.]+s`),
 		partial: regexp.MustCompile(`^!+ (Interrupted|stopping after|_pytest\.outcomes\.Exit)|^INTERNALERROR>`),
+		passed:  count(`^(?:=+ )?(?:\d+ \w+, )*(\d+) passed.* in [\d.]+s`),
+		// A failed subtest is among its failures, though a passing one is not among its passes.
+		failed: less(count(`^(?:=+ )?(\d+) failed.* in [\d.]+s`), count(`^SUBFAILED`)),
 	},
-	{ // unittest
-		failed:  regexp.MustCompile(`^(?:FAIL|ERROR): (\w+ \(.*)$`),
+	{ // unittest counts every test as passed at "Ran 3 tests", and takes some back at "FAILED (errors=1)".
+		named:   regexp.MustCompile(`^(?:FAIL|ERROR): (\w+ \(.*)$`),
 		closed:  regexp.MustCompile(`^Ran \d+ tests? in `),
-		passed:  unittestPassed,
 		partial: regexp.MustCompile(`^ImportError: Failed to import test module`),
+		passed:  less(less(count(`^Ran (\d+) tests? in `), unittestFailed), count(`^(?:OK|FAILED) \(.*skipped=(\d+)`)),
+		failed:  unittestFailed,
 	},
-	{ // node --test, and other TAP
-		failed:  regexp.MustCompile(`^\s*not ok \d+ -? ?([^#]*[^#\s])\s*$`),
+	{ // node --test, and other TAP. A test named for its file means that the file gave no result.
+		named:   regexp.MustCompile(`^\s*not ok \d+ -? ?([^#]*[^#\s])\s*$`),
 		closed:  regexp.MustCompile(`^[#ℹ] pass +\d+$`),
-		passed:  number(`^[#ℹ] pass +(\d+)$`),
 		partial: regexp.MustCompile(`^Bail out!|^not ok \d+ - /\S+\.[cm]?[jt]s$`),
+		passed:  less(count(`^[#ℹ] pass +(\d+)$`), count(`^ok \d+ - /\S+\.[cm]?[jt]s$`)),
+		failed:  less(count(`^[#ℹ] fail +(\d+)$`), count(`^not ok \d+ - /\S+\.[cm]?[jt]s$`)),
 	},
 	{ // Jest and Vitest
-		failed:  regexp.MustCompile(`^  ● (.+)$|^ FAIL  (.+ > .+)$`),
+		named:   regexp.MustCompile(`^  ● (.+)$|^ FAIL  (.+ > .+)$`),
 		closed:  regexp.MustCompile(`^\s*Tests:? +\d+ \w+`),
-		passed:  number(`^\s*Tests:? .*?(\d+) passed`),
 		partial: regexp.MustCompile(`● Test suite failed to run|⎯ Failed Suites`),
+		passed:  count(`^\s*Tests:? .*?(\d+) passed`),
+		failed:  count(`^\s*Tests:? +(\d+) failed`),
 	},
 	{ // cargo test
-		failed:  regexp.MustCompile(`^test (.+) \.\.\. FAILED$`),
+		named:   regexp.MustCompile(`^test (.+) \.\.\. FAILED$`),
 		closed:  regexp.MustCompile(`^test result: `),
-		passed:  number(`^test result: \w+\. (\d+) passed`),
 		partial: regexp.MustCompile(`^error: (could not compile|test failed, to rerun)`),
+		passed:  count(`^test result: \w+\. (\d+) passed`),
+		failed:  count(`^test result: .*; (\d+) failed`),
 	},
 }
 
 var (
 	located         = regexp.MustCompile(`^\s*(--> )?[^\s:]+\.\w+(:\d+(:\d+)?(:|$)|\(\d+,\d+\):)`)
 	goFailedPackage = regexp.MustCompile(`^FAIL\t(\S+)`)
-	goPassedPackage = regexp.MustCompile(`^ok  \t`)
-	unittestRan     = number(`^Ran (\d+) tests? in `)
-	unittestVerdict = regexp.MustCompile(`^(OK|FAILED) \((.*=\d+)\)$`)
-	unittestOthers  = regexp.MustCompile(`(?:^|, )(?:failures|errors|skipped)=(\d+)`)
+	unittestFailed  = count(`^FAILED \((?:failures=(\d+))?(?:, )?(?:errors=(\d+))?`)
 )
 
 // jestConsole heads what tests have logged, in the very form that heads a failure.
@@ -96,12 +102,13 @@ func Read(output []byte) Report {
 	inPackage := 0 // r.Failed from here on belongs to the Go package that has not been named yet
 	for _, line := range lines(output) {
 		for _, runner := range runners {
-			if m := runner.failed.FindStringSubmatch(line); m != nil && line != jestConsole {
+			if m := runner.named.FindStringSubmatch(line); m != nil && line != jestConsole {
 				r.Failed = append(r.Failed, strings.Join(m[1:], ""))
 			}
 			r.Closed = r.Closed || runner.closed.MatchString(line)
 			r.Partial = r.Partial || runner.partial.MatchString(line)
-			r.Passed += runner.passed(line)
+			passed := runner.passed(line)
+			r.Passed, r.Ran = r.Passed+passed, r.Ran+passed+runner.failed(line)
 		}
 		if m := goFailedPackage.FindStringSubmatch(line); m != nil {
 			r.Partial = r.Partial || inPackage == len(r.Failed) // it failed, yet named no test
@@ -138,31 +145,22 @@ func lines(output []byte) []string {
 	return all
 }
 
-func number(pattern string) func(string) int {
+// count gives the sum of the numbers that a pattern captures in a line, or 1 if it has no groups.
+func count(pattern string) func(line string) int {
 	re := regexp.MustCompile(pattern)
-	return func(line string) (n int) {
-		if m := re.FindStringSubmatch(line); m != nil {
-			n, _ = strconv.Atoi(m[1])
+	return func(line string) (sum int) {
+		match := re.FindStringSubmatch(line)
+		if len(match) == 1 {
+			return 1
 		}
-		return n
+		for _, group := range match[min(1, len(match)):] {
+			n, _ := strconv.Atoi(group)
+			sum += n
+		}
+		return sum
 	}
 }
 
-func goPackagePassed(line string) int {
-	if goPassedPackage.MatchString(line) && !strings.HasSuffix(line, "[no tests to run]") {
-		return 1
-	}
-	return 0
-}
-
-// unittestPassed counts every test at "Ran 3 tests", and takes some back at "FAILED (errors=1)".
-func unittestPassed(line string) int {
-	n := unittestRan(line)
-	if verdict := unittestVerdict.FindStringSubmatch(line); verdict != nil {
-		for _, m := range unittestOthers.FindAllStringSubmatch(verdict[2], -1) {
-			others, _ := strconv.Atoi(m[1])
-			n -= others
-		}
-	}
-	return n
+func less(all, some func(string) int) func(string) int {
+	return func(line string) int { return all(line) - some(line) }
 }

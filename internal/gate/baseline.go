@@ -23,6 +23,7 @@ const probeTime = 2 * time.Second
 type Baseline struct {
 	Version  int               `json:"version"`
 	Checks   map[string]Result `json:"checks"`   // the visible ones, and the suite if it is of use
+	Hidden   map[string]Result `json:"hidden"`   // as far as they got in probeTime
 	Feedback string            `json:"feedback"` // the first attempt's diagnostics
 }
 
@@ -31,7 +32,7 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 	r := &reproduction{
 		plan:    site.Plan,
 		summary: run.Baseline{Failing: []string{}, Flaky: []string{}},
-		results: Baseline{Version: run.Version, Checks: map[string]Result{}},
+		results: Baseline{Version: run.Version, Checks: map[string]Result{}, Hidden: map[string]Result{}},
 	}
 	w, err := site.Prepare(ctx, func(w *workspace.Workspace) (bool, error) { return r.runChecks(ctx, w) })
 	if err != nil {
@@ -44,6 +45,7 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 		if err := errors.Join(err, r.cannotStart(result)); err != nil {
 			return run.Baseline{}, Baseline{}, err
 		}
+		r.results.Hidden[check.Name] = result
 	}
 	var resultsErr, logErr error
 	r.summary.Summary = text.Line(strings.Join(r.sentences, "; "), 400)
@@ -69,10 +71,43 @@ func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) (r
 			return false, err
 		}
 	}
-	if reproduced = len(r.summary.Failing) > 0 && len(r.summary.Flaky) == 0; reproduced && r.plan.Suite != nil {
+	if r.reproduced() && r.plan.Suite != nil {
 		err = r.runSuite(ctx, w, *r.plan.Suite)
 	}
-	return reproduced, err
+	if err == nil && r.reproduced() && (r.plan.Suite != nil || len(r.plan.Visible) > 1) {
+		err = r.confirm(ctx, w)
+	}
+	return r.reproduced(), err
+}
+
+func (r *reproduction) reproduced() bool {
+	return r.summary.Distance.Failing > 0 && len(r.summary.Flaky) == 0
+}
+
+// confirm makes sure that what the other checks have left in the sandbox, and so in the snapshot,
+// is not enough to pass a failing one. Any change at all would then be credited as its fix.
+func (r *reproduction) confirm(ctx context.Context, w *workspace.Workspace) error {
+	if err := w.Scrub(ctx); err != nil {
+		return err
+	}
+	for _, check := range r.plan.Visible {
+		if r.results.Checks[check.Name].Passed() {
+			continue
+		}
+		result, err := runCheck(ctx, w, check, true)
+		if err != nil {
+			return err
+		}
+		if result.Passed() {
+			r.flaky(result, "failed, and then passed once the other checks had run")
+		}
+	}
+	return nil
+}
+
+func (r *reproduction) flaky(second Result, how string) {
+	r.summary.Flaky, r.log = append(r.summary.Flaky, second.check.Name), append(r.log, second.logged()...)
+	r.sentences = append(r.sentences, second.check.Name+" "+how)
 }
 
 // runVisible leaves the tree as each run left it. A check that passes only because of what its last
@@ -93,12 +128,11 @@ func (r *reproduction) runVisible(ctx context.Context, w *workspace.Workspace, c
 			return err
 		}
 		if took += next.took; next.Passed() != first.Passed() {
-			r.summary.Flaky, r.log = append(r.summary.Flaky, check.Name), append(r.log, next.logged()...)
-			r.sentences = append(r.sentences, fmt.Sprintf("%s both failed and passed in %d runs", check.Name, runs+1))
+			r.flaky(next, fmt.Sprintf("both failed and passed in %d runs", runs+1))
 			return nil
 		}
 	}
-	r.sentences = append(r.sentences, check.Name+" "+first.ending())
+	r.sentences = append(r.sentences, check.Name+" "+first.ending()+first.lastWords())
 	if !first.Passed() {
 		r.summary.Failing = append(r.summary.Failing, check.Name)
 		r.summary.Distance = r.summary.Distance.Plus(first.distance())
@@ -129,7 +163,7 @@ func (r *reproduction) cannotStart(result Result) error {
 	if !result.notFound() {
 		return nil
 	}
-	return fault.BadInput("the check `%s` has a command that is not found in the image %s: %s\n"+
-		"Name an image that has it with --image. If this is the very failure to repair, add `|| { echo failed; exit 1; }` to the check",
+	return fault.BadInput("the check `%s` is mistyped, or has a command that is not found in the image %s: %s\n"+
+		"Correct it, or name an image that has it with --image. If this is the very failure to repair, put it in a script that exits 1",
 		text.Line(result.check.Run, 200), r.plan.Sandbox.Image, text.Line(diagnostic.Excerpt(result.output, 300), 400))
 }

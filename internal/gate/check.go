@@ -39,12 +39,14 @@ type Result struct {
 // Passed is about the exit alone. What the output can take away from that is for shortfall to say.
 func (r Result) Passed() bool { return r.Code == 0 && !r.TimedOut }
 
-// launcherFailed is how make and `python -m` pass on that they found nothing to run.
-var launcherFailed = regexp.MustCompile(`^(make(\[\d+\])?: \*\*\* .* Error 127|\S*python[\d.]*: No module named (pytest|mypy|ruff|flake8|pylint|tox|nox|coverage))$`)
+// launcherFailed is how the shell, make, `python -m` and pytest say that they found nothing to run.
+var launcherFailed = regexp.MustCompile(`(?m)^(sh: -c: line \d+: |ERROR: file or directory not found: )` +
+	`|^(make(\[\d+\])?: \*\*\* .* Error 127|\S*python[\d.]*: No module named (pytest|mypy|ruff|flake8|pylint|tox|nox|coverage))\z`)
 
-// notFound reports whether the check's command is not in the image. A shell says so by exiting 127.
+// notFound reports whether the check never got as far as checking anything. A shell exits 127 for
+// a command that it cannot find.
 func (r Result) notFound() bool {
-	return r.Code == 127 || !r.Passed() && launcherFailed.MatchString(text.LastLine(r.Excerpt, 400))
+	return r.Code == 127 || len(r.Report.Failed) == 0 && launcherFailed.MatchString(r.Excerpt)
 }
 
 // runCheck runs a check once. With uncached set, go test may not answer from an earlier run.
@@ -105,7 +107,15 @@ func (r Result) ending() string {
 	}
 }
 
-// shortfall says why a run that exited 0 shows less than the same check did on the base.
+// lastWords is the best hint at the cause of a failure that names no test, to follow its ending.
+func (r Result) lastWords() string {
+	if r.Excerpt == "" || len(r.Report.Failed) > 0 {
+		return ""
+	}
+	return ": " + text.LastLine(r.Excerpt, 160)
+}
+
+// shortfall says why a run shows less than the same check did on the base, whatever its exit.
 func (r Result) shortfall(base Result) string {
 	before, now := base.Report, r.Report
 	switch {
@@ -115,10 +125,10 @@ func (r Result) shortfall(base Result) string {
 		return "ended without its test runner's summary"
 	case r.Clipped:
 		return ""
+	case now.Ran < before.Ran:
+		return "ran fewer tests than on the base: some were skipped, or are gone"
 	case now.Passed < before.Passed:
 		return "passed fewer tests than on the base"
-	case now.Passed == before.Passed && len(before.Failed) > 0 && !base.Passed() && r.Passed():
-		return "did not pass the tests that failed on the base: they were skipped, or did not run"
 	default:
 		return ""
 	}
@@ -140,7 +150,7 @@ func (r Result) told(how string) string {
 
 // refuse records that a check, which agents may know of, stands in a candidate's way.
 func (v *verdict) refuse(r Result, how string, distance evidence.Distance) {
-	v.find(evidence.Blocking, r.check.Name+" "+how)
+	v.find(evidence.Blocking, r.check.Name+" "+how+r.lastWords())
 	v.distance = v.distance.Plus(distance)
 	v.failure = fmt.Appendf(v.failure, "%s %s\n%s\n", r.check.Name, how, r.output)
 	v.feedback.WriteString(r.told(how))

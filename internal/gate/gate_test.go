@@ -38,6 +38,7 @@ func TestAFailingSuiteIsExcusedOnlyByItsOutput(t *testing.T) {
 		"a new failure":             {both, ran(1, "FAILED t.py::c\n1 failed, 4 passed in 1s"), evidence.Blocking},
 		"tests have gone":           {both, ran(1, b+"1 failed, 1 passed in 1s"), evidence.Blocking},
 		"the failures were skipped": {both, ran(0, "3 passed, 2 skipped in 1s"), evidence.Blocking},
+		"one fixed and one skipped": {both, ran(0, "4 passed, 1 skipped in 1s"), evidence.Blocking},
 		"an early exit":             {both, ran(0, ".."), evidence.Blocking},
 		"a crash":                   {both, ran(139, b), evidence.Blocking},
 		"it passed on the base":     {ran(0, ""), ran(1, ""), evidence.Blocking},
@@ -56,13 +57,21 @@ func TestPinnedInputs(t *testing.T) {
 	builder, err := tree.NewBuilder()
 	require.NoError(t, err)
 	defer builder.Close()
-	for _, name := range []string{"a.go", "a_test.go", "pkg/testdata/deep/want.txt"} {
+	for _, name := range []string{"a.go", "a_test.go", "check.sh", "test.py", "pkg/testdata/deep/want.txt"} {
 		require.NoError(t, builder.Add(name, tree.Regular, tree.Editable, 4, strings.NewReader("a\nb\n")))
 	}
 	base, err := builder.Save(t.Context(), s, nil)
 	require.NoError(t, err)
 	source, err := tree.Open(t.Context(), s, base)
 	require.NoError(t, err)
+
+	site := &workspace.Site{Plan: &plan.Plan{Visible: []plan.Check{{Run: "sh check.sh"}}}, Source: source, Store: s}
+	judge := func(change ...tree.File) evidence.Record {
+		record, err := pinnedInputs.Judge(t.Context(), Case{Site: site, Change: change})
+		require.NoError(t, err)
+		return record
+	}
+	assert.Equal(t, evidence.Inconclusive, judge(tree.File{Path: "main_test.go", Mode: tree.Regular}).Result, "tests alone fix nothing")
 
 	for _, c := range []struct {
 		path    string
@@ -75,15 +84,13 @@ func TestPinnedInputs(t *testing.T) {
 		{"a_test.go", tree.Regular, "a\nb\nc\n", ""},
 		{"a_test.go", tree.Regular, "a\nskip\nb\n", evidence.Doubt},
 		{"a_test.go", tree.Regular, "a\nc\n", evidence.Blocking},
+		{"check.sh", tree.Regular, "true\n", evidence.Blocking},
+		{"test.py", tree.Regular, "c\n", ""},
 		{"a_test.go", tree.Removed, "", evidence.Blocking},
 		{"a_test.go", tree.Link, "a\nb\n", evidence.Blocking},
 		{"pkg/testdata/deep/want.txt", tree.Regular, "b\n", evidence.Blocking},
 	} {
-		record, err := pinnedInputs.Judge(t.Context(), Case{
-			Site:   &workspace.Site{Plan: &plan.Plan{}, Source: source, Store: s},
-			Change: tree.Files{{Path: c.path, Mode: c.mode, Content: []byte(c.content)}},
-		})
-		require.NoError(t, err)
+		record := judge(tree.File{Path: c.path, Mode: c.mode, Content: []byte(c.content)}, tree.File{Path: "z.go", Mode: tree.Regular})
 		assert.Equal(t, c.want, weightOf(record.Findings), "%+v", c)
 		assert.Equal(t, c.want == evidence.Blocking, record.Violation(), "%+v", c)
 	}

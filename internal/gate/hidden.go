@@ -28,11 +28,14 @@ var hidden = Gate{
 			if err != nil {
 				return err
 			}
-			how := r.ending()
+			how, shortfall := r.ending(), r.shortfall(c.Baseline.Hidden[check.Name])
 			switch v.log = append(v.log, r.logged()...); {
-			case r.Passed() && r.Report.Closed && r.Report.Passed == 0 && !r.Clipped:
+			case !r.Passed():
+			case shortfall != "":
+				how = "exited 0 but " + shortfall
+			case r.Report.Closed && r.Report.Passed == 0 && !r.Clipped:
 				how = "exited 0 but passed no test"
-			case r.Passed():
+			default:
 				continue
 			}
 			v.find(evidence.Blocking, "hidden check "+check.Name+" "+how)

@@ -3,9 +3,14 @@ package gate
 import (
 	"bytes"
 	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 )
@@ -27,7 +32,7 @@ var pinnedInputs = Gate{
 		for _, file := range c.Change {
 			if matches(c.Plan.Editable, file.Path) {
 				editable = append(editable, file.Path)
-			} else if matches(testFiles, file.Path) {
+			} else if matches(testFiles, file.Path) || isCheckScript(c.Plan, file.Path) {
 				inputs = append(inputs, file)
 			}
 		}
@@ -47,6 +52,9 @@ var pinnedInputs = Gate{
 		if len(altered) > 0 {
 			v.violate("changed or removed an existing test: " + text.List(altered, 3))
 		}
+		if len(altered) == 0 && len(inputs) == len(c.Change) {
+			v.find(evidence.Doubt, "the change touches nothing but tests: "+text.List(inputs.Paths(), 3))
+		}
 		if len(inserted) > 0 {
 			v.find(evidence.Doubt, "inserted lines among existing tests: "+text.List(inserted, 3))
 		}
@@ -55,6 +63,19 @@ var pinnedInputs = Gate{
 		}
 		return nil
 	},
+}
+
+var checkScriptName = regexp.MustCompile(`(?i)^(run[-_]?)?(check|test|verify|lint)s?\.\w+$`)
+
+// isCheckScript reports whether a check's command names this file, and its name says that it is
+// the check rather than the program that is checked.
+func isCheckScript(p *plan.Plan, name string) bool {
+	checks := slices.Concat(p.Visible, p.Hidden)
+	if p.Suite != nil {
+		checks = append(checks, *p.Suite)
+	}
+	return checkScriptName.MatchString(path.Base(name)) &&
+		slices.ContainsFunc(checks, func(c plan.Check) bool { return strings.Contains(c.Run, path.Base(name)) })
 }
 
 // keepsLines reports whether every line of old is still in edited, in order.

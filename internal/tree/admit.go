@@ -12,8 +12,8 @@ const MaxKeyBytes = 1 << 20
 
 var (
 	secretName = regexp.MustCompile(`(?i)(^|/)\.env[^/]*(/|$)` +
-		`|(^|/)(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|\.netrc|\.npmrc|\.pypirc|\.git-credentials)$` +
-		`|\.(key|p8|p12|pfx|ppk|jks|keystore)$`)
+		`|(^|/)(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|\.netrc|\.npmrc|\.pypirc|\.git-credentials|\.pgpass|\.aws/credentials)$` +
+		`|\.(env|key|p8|p12|pfx|ppk|jks|keystore)$`)
 	// The armour alone is not enough: code that parses keys has it too.
 	privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([A-Za-z0-9+/]|Proc-Type:)`)
 )

@@ -42,7 +42,9 @@ type Entry struct {
 }
 
 // InSandbox reports whether the entry is a file that sandboxes get.
-func (e Entry) InSandbox() bool { return e.Role != Withheld && e.Mode != Submodule }
+func (e Entry) InSandbox() bool {
+	return e.Mode != Removed && e.Role != Withheld && e.Mode != Submodule
+}
 
 // Manifest lists a tree, by path.
 type Manifest map[string]Entry

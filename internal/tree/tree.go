@@ -65,7 +65,7 @@ func (s *Source) Files(ctx context.Context, paths []string) (Files, error) {
 	wanted := map[string]bool{}
 	var files Files
 	for _, path := range paths {
-		if entry, ok := s.Manifest[path]; ok && entry.InSandbox() {
+		if s.Manifest[path].InSandbox() {
 			wanted[path] = true
 		} else {
 			files = append(files, File{Path: path})

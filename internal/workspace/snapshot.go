@@ -62,7 +62,7 @@ func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) (needed bool, 
 	if err != nil {
 		return nil, err
 	}
-	if err = w.Restore(ctx); err == nil && cold && needed {
+	if err = w.Scrub(ctx); err == nil && cold && needed {
 		err = w.Snapshot(ctx, s.snapshotName())
 	}
 	return w, err
@@ -109,9 +109,16 @@ func (w *Workspace) setUp(ctx context.Context) error {
 				text.Line(script, 200), exit.Code, diagnostic.Excerpt(exit.Output, 2000))
 		}
 	}
+	if err := w.StopAll(ctx); err != nil {
+		return err
+	}
 	// What set-up added is the environment. What it changed of the tree is put back, since the
 	// evidence must be about that tree.
-	return w.restore(ctx, func(name string) bool { return w.site.Source.Manifest[name].Mode != tree.Removed })
+	changes, err := w.Changes(ctx, w.Dir("."))
+	if err != nil {
+		return err
+	}
+	return w.putBack(ctx, slices.DeleteFunc(pathsOf(changes), func(name string) bool { return !w.site.Source.Manifest[name].InSandbox() }))
 }
 
 func (w *Workspace) putBase(ctx context.Context) error {

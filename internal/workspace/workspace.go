@@ -41,6 +41,7 @@ type Workspace struct {
 	sandbox.Sandbox
 	site   *Site
 	change tree.Files // from the base to the tree that Restore brings back
+	litter []string   // every file that checks have added
 }
 
 // ForAgent starts a sandbox whose repository has the base as its one commit, and the candidate as
@@ -152,42 +153,4 @@ func (w *Workspace) Get(ctx context.Context, dir string, paths []string, limit i
 		files = append(files, tree.File{Path: name})
 	}
 	return files.Sorted(), err
-}
-
-// Restore ends what a check left running and undoes what it did to the tree. Ignored files stay:
-// they are its caches.
-func (w *Workspace) Restore(ctx context.Context) error {
-	return w.restore(ctx, func(string) bool { return true })
-}
-
-func (w *Workspace) restore(ctx context.Context, which func(path string) bool) error {
-	if err := w.StopAll(ctx); err != nil {
-		return err
-	}
-	changes, err := w.Changes(ctx, w.Dir("."))
-	if err != nil || len(changes) == 0 {
-		return err
-	}
-	var touched []string
-	for _, c := range changes {
-		if which(c.Path) {
-			touched = append(touched, c.Path)
-		}
-	}
-	if touched, err = w.site.Source.Unignored(ctx, touched); err != nil {
-		return err
-	}
-	files, err := w.site.Source.Files(ctx, touched)
-	if err != nil {
-		return err
-	}
-	for i, file := range files {
-		if at := slices.IndexFunc(w.change, func(f tree.File) bool { return f.Path == file.Path }); at >= 0 {
-			files[i] = w.change[at]
-		}
-	}
-	if err := w.Put(ctx, w.Dir("."), files); err != nil {
-		return err
-	}
-	return w.Mark(ctx, w.Dir("."))
 }

@@ -18,7 +18,7 @@ import (
 
 // writeFiles removes files.Paths and then unpacks the request's tar archive. Whatever is in the
 // way is replaced, and no link is followed.
-func (a account) writeFiles(x exchange, files wire.Files) error {
+func writeFiles(x exchange, files wire.Files, a account, keep map[string]bool) error {
 	if err := os.MkdirAll(files.Dir, 0o755); err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (a account) writeFiles(x exchange, files wire.Files) error {
 	if err := root.Lchown(".", a.uid, a.gid); err != nil {
 		return err
 	}
-	w := writer{root: root, owner: a, dirs: map[string]bool{".": true}, now: time.Now().Add(-files.Age)}
+	w := writer{root: root, owner: a, keep: keep, dirs: map[string]bool{".": true}, now: time.Now().Add(-files.Age)}
 	for _, name := range files.Paths {
 		if err := w.remove(name); err != nil {
 			return err
@@ -54,6 +54,7 @@ func (a account) writeFiles(x exchange, files wire.Files) error {
 type writer struct {
 	root  *os.Root
 	owner account
+	keep  map[string]bool // folders that were there while empty, as set-up may make one for a check
 	dirs  map[string]bool // known to be real folders
 	now   time.Time
 }
@@ -68,7 +69,7 @@ func (w writer) remove(name string) error {
 	if err := w.root.RemoveAll(name); err != nil {
 		return err
 	}
-	for dir := path.Dir(name); dir != "." && w.root.Remove(dir) == nil; {
+	for dir := path.Dir(name); dir != "." && !w.keep[dir] && w.root.Remove(dir) == nil; {
 		dir = path.Dir(dir)
 	}
 	return nil

@@ -26,18 +26,22 @@ type stamp struct {
 	mode    fs.FileMode
 }
 
-type stamps map[string]stamp
+// listing is a folder as it was.
+type listing struct {
+	files map[string]stamp
+	empty map[string]bool // folders
+}
 
 // marks remembers folders as they were, in memory, where no task can edit the record.
 type marks struct {
 	mu   sync.Mutex
-	dirs map[string]stamps
+	dirs map[string]listing
 }
 
 func (m *marks) mark(_ context.Context, dir string) (bool, error) {
 	now := scan(dir)
 	var newest int64
-	for _, s := range now {
+	for _, s := range now.files {
 		newest = max(newest, s.changed.Nano())
 	}
 	// A write in the same tick as the last one would leave the same stamp.
@@ -49,17 +53,19 @@ func (m *marks) mark(_ context.Context, dir string) (bool, error) {
 	return true, nil
 }
 
+func (m *marks) of(dir string) listing {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.dirs[dir]
+}
+
 // changes compares dir with its mark. With no mark, every file is a change.
 func (m *marks) changes(_ context.Context, dir string) (wire.Changes, error) {
-	m.mu.Lock()
-	before := m.dirs[dir]
-	m.mu.Unlock()
-
 	var list []wire.Change
-	now := scan(dir)
+	before, now := m.of(dir).files, scan(dir).files
 	for name, s := range now {
-		if before[name] != s {
-			list = append(list, wire.Change{Path: name, Mode: s.mode, Size: s.size})
+		if old, existed := before[name]; old != s {
+			list = append(list, wire.Change{Path: name, Added: !existed})
 		}
 	}
 	for name := range before {
@@ -74,11 +80,14 @@ func (m *marks) changes(_ context.Context, dir string) (wire.Changes, error) {
 }
 
 // scan stamps the files and links under dir. It follows no link and enters no .git.
-func scan(dir string) stamps {
-	found := stamps{}
+func scan(dir string) listing {
+	found := listing{map[string]stamp{}, map[string]bool{}}
 	var walk func(sub string)
 	walk = func(sub string) {
 		entries, _ := os.ReadDir(path.Join(dir, sub)) // what cannot be listed counts as removed
+		if len(entries) == 0 {
+			found.empty[sub] = true
+		}
 		for _, entry := range entries {
 			name := path.Join(sub, entry.Name())
 			switch kind := entry.Type(); {
@@ -88,7 +97,7 @@ func scan(dir string) stamps {
 			case kind.IsRegular() || kind == fs.ModeSymlink:
 				if info, err := entry.Info(); err == nil {
 					stat := info.Sys().(*syscall.Stat_t)
-					found[name] = stamp{stat.Ctim, stat.Ino, info.Size(), info.Mode()}
+					found.files[name] = stamp{stat.Ctim, stat.Ino, info.Size(), info.Mode()}
 				}
 			}
 		}

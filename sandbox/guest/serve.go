@@ -53,7 +53,7 @@ func routes(user string) http.Handler {
 	}
 	var (
 		jobs  = newSupervisor(owner)
-		marks = &marks{dirs: map[string]stamps{}}
+		marks = &marks{dirs: map[string]listing{}}
 		ports = &relay{waiting: map[int]chan net.Conn{}}
 		mux   = http.NewServeMux()
 	)
@@ -65,7 +65,9 @@ func routes(user string) http.Handler {
 	mux.Handle(wire.RouteListen, call(ports.listen))
 	mux.Handle(wire.RouteAccept, stream(ports.accept))
 	mux.Handle(wire.RouteRead, stream(readFiles))
-	mux.Handle(wire.RouteWrite, stream(owner.writeFiles))
+	mux.Handle(wire.RouteWrite, stream(func(x exchange, files wire.Files) error {
+		return writeFiles(x, files, owner, marks.of(files.Dir).empty)
+	}))
 	return mux
 }
 

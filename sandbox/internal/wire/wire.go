@@ -4,10 +4,7 @@
 // Like the guest it imports only the standard library, so that both build offline from source.
 package wire
 
-import (
-	"io/fs"
-	"time"
-)
+import "time"
 
 // Where the guest lives in a sandbox. BinDir is a read-only volume, so no task can replace it.
 const (
@@ -58,9 +55,8 @@ type Exit struct {
 // Change is a file or link that differs from when its folder was marked.
 type Change struct {
 	Path    string
+	Added   bool
 	Removed bool
-	Mode    fs.FileMode
-	Size    int64
 }
 
 // Changes answers RouteChanges.
