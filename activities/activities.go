@@ -60,8 +60,9 @@ func (a *Activities) site(ctx context.Context, task run.Task) (*workspace.Site, 
 
 // check runs a step that has nothing to save, within its time, and with a heartbeat.
 func (a *Activities) check(ctx context.Context, task run.Task, step func(context.Context, *workspace.Site) error) error {
-	ctx, stop := untilWorkerStops(ctx)
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	onWorkerStop(ctx, stop)
 	defer every(heartbeatInterval, func() { activity.RecordHeartbeat(ctx) })()
 	timed, cancel := context.WithTimeout(ctx, task.Time.Duration)
 	defer cancel()
@@ -95,19 +96,17 @@ func failure(ctx context.Context, err error) error {
 	}
 }
 
-// untilWorkerStops ends when the worker begins to stop, while there is still time to save and to
-// hand the activity back.
-func untilWorkerStops(ctx context.Context) (context.Context, context.CancelFunc) {
+// onWorkerStop calls f if the worker begins to stop before ctx ends, which is while there is still
+// time to save and to hand the activity back.
+func onWorkerStop(ctx context.Context, f func()) {
 	stopping := activity.GetWorkerStopChannel(ctx)
-	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		select {
 		case <-stopping:
-			cancel()
+			f()
 		case <-ctx.Done():
 		}
 	}()
-	return ctx, cancel
 }
 
 // every calls f at each interval. No call is under way once stop has returned.

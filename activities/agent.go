@@ -7,13 +7,17 @@ import (
 	"slices"
 	"time"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/proofloop/proofloop/internal/agent"
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/ladder"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/prompt"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
 	"github.com/proofloop/proofloop/sandbox"
@@ -22,8 +26,6 @@ import (
 // RunAgent runs one attempt's agent and freezes the tree that it leaves. A retry goes on from the
 // last checkpoint, in the same sandbox if that still runs, on what is left of the allowance.
 func (a *Activities) RunAgent(ctx context.Context, task run.AgentTask) (run.Work, error) {
-	ctx, stop := untilWorkerStops(ctx)
-	defer stop()
 	t := &attempt{Activities: a, task: task}
 	err := t.load(ctx)
 	if err == nil && !t.saved.Done {
@@ -65,6 +67,8 @@ func (t *attempt) metered(ctx context.Context, work func(context.Context) error)
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	config := gateway.Config{Model: t.rung.ModelID(), Announce: func() error { return t.pulse.beat(ctx) }}
 	if config.Model != "" {
 		if config.Endpoint, err = t.rung.Provider.Endpoint(t.Getenv); err != nil {
@@ -80,7 +84,11 @@ func (t *attempt) metered(ctx context.Context, work func(context.Context) error)
 		ledger: config.Ledger, began: time.Now().Add(-last.Elapsed.Duration),
 	}
 	stopBeating := every(heartbeatInterval, func() { _ = t.pulse.beat(ctx) })
-	err = work(ctx)
+	t.pulse.announce(last.Action)
+	onWorkerStop(ctx, func() { t.gateway.Drain(cancel) })
+	if err = work(ctx); err != nil && ctx.Err() == nil && !fault.IsPermanent(err) {
+		t.pulse.announce(fmt.Sprintf("try %d failed: %s", activity.GetInfo(ctx).Attempt, text.Line(err.Error(), 160)))
+	}
 	t.gateway.Close()
 	stopBeating()
 	return errors.Join(err, t.pulse.flush(ctx), config.Ledger.Close())
@@ -176,15 +184,15 @@ func (t *attempt) save(ctx context.Context, files bool) error {
 	if files {
 		// The agent's processes are alive and may spoil the reading. The tree saved before then stands.
 		if frozen, err := t.workspace.Freeze(ctx); err == nil && frozen.Candidate.ID != "" {
-			t.keep(frozen)
+			t.saved.Work = keep(t.saved.Work, frozen)
 		}
 	}
 	return t.Store.Save(ctx, run.CheckpointRecord(t.task.Run, t.task.Attempt), t.saved)
 }
 
-func (t *attempt) keep(frozen workspace.Frozen) {
-	work := &t.saved.Work
+func keep(work run.Work, frozen workspace.Frozen) run.Work {
 	work.Tree, work.Change, work.Files = run.Known(frozen.Candidate.ID), frozen.Candidate.Change, frozen.Files
+	return work
 }
 
 func (t *attempt) finish(ctx context.Context) error {
@@ -192,7 +200,7 @@ func (t *attempt) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.keep(frozen)
+	t.saved.Work = keep(t.saved.Work, frozen)
 	work, final := &t.saved.Work, t.pulse.progress()
 	work.Claim, work.Notes = t.saved.Claim, slices.Concat(t.saved.Notes, frozen.Notes)
 	work.Spend, work.Refused, work.Duration = final.Tally.Spend, final.Tally.Refused, final.Elapsed

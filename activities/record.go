@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/proofloop/proofloop/internal/agent"
 	"github.com/proofloop/proofloop/internal/gateway"
@@ -14,6 +15,9 @@ import (
 // These three are local activities. They are quick, and a worker that takes no other activity can
 // then end a cancelled run without any risk of starting an agent.
 
+// freezeTimeout leaves Salvage the time to report the spend when the engine does not answer.
+const freezeTimeout = 15 * time.Second
+
 // Record keeps a run's status where it can be read with no worker and no server. The digest names
 // this version of it.
 func (a *Activities) Record(ctx context.Context, status run.Status) (store.Digest, error) {
@@ -24,14 +28,36 @@ func (a *Activities) Record(ctx context.Context, status run.Status) (store.Diges
 	return digest, failure(ctx, err)
 }
 
-// Salvage gives what an attempt that never returned had spent, and the tree that it last saved.
+// Salvage gives what an attempt that never returned had spent, and the tree that it left.
 func (a *Activities) Salvage(ctx context.Context, task run.Task) (run.Work, error) {
 	saved, savedErr := agent.LoadCheckpoint(ctx, a.Store, task.Run, task.Attempt)
 	progress, progressErr := run.LoadProgress(ctx, a.Store, task.Run, task.Attempt)
 	written, journalErr := gateway.ReadJournal(a.journal(task))
 	work := saved.Work
+	if saved.Sandbox != "" && !saved.Done {
+		if frozen, err := a.freezeLeftover(ctx, task, saved.Sandbox); err == nil && frozen.Candidate.ID != "" {
+			work = keep(work, frozen) // or else the tree that it last saved stands
+		}
+	}
 	work.Spend, work.Duration = written.Later(progress.Tally).Abandoned().Spend, progress.Elapsed
 	return work, failure(ctx, errors.Join(savedErr, progressErr, journalErr))
+}
+
+func (a *Activities) freezeLeftover(ctx context.Context, task run.Task, sandbox string) (workspace.Frozen, error) {
+	ctx, cancel := context.WithTimeout(ctx, freezeTimeout)
+	defer cancel()
+	site, err := a.site(ctx, task)
+	if err != nil {
+		return workspace.Frozen{}, err
+	}
+	w, err := site.Attach(ctx, sandbox)
+	if err != nil {
+		return workspace.Frozen{}, err
+	}
+	if err := w.StopAll(ctx); err != nil {
+		return workspace.Frozen{}, err
+	}
+	return w.Freeze(ctx)
 }
 
 // Release removes what is left of a run's sandboxes.

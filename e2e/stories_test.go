@@ -38,7 +38,7 @@ func TestStories(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			dir := filepath.Join(env.WorkDir, "state")
-			env.Vars = append(append(env.Vars, kept...), home.Env+"="+dir, "HOME="+env.WorkDir, "SOURCE="+source)
+			env.Vars = append(append(env.Vars, kept...), home.Env+"="+dir, "HOME="+env.WorkDir, "SOURCE="+source, "OUR_SANDBOXES="+homeFilter(dir))
 			env.Defer(func() { tidy(dir) })
 			return nil
 		},
@@ -102,7 +102,7 @@ func field(ts *testscript.TestScript, _ bool, args []string) {
 // model SCRIPT plays a script as both providers, and writes each request to $WORK/request-N.
 func model(ts *testscript.TestScript, _ bool, args []string) {
 	var steps []modeltest.Step
-	ts.Check(yaml.UnmarshalWithOptions([]byte(ts.ReadFile(args[0])), &steps, yaml.Strict()))
+	ts.Check(yaml.UnmarshalWithOptions([]byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), &steps, yaml.Strict()))
 	work, provider := ts.Getenv("WORK"), modeltest.New(steps)
 	old, _ := filepath.Glob(filepath.Join(work, "request-*"))
 	for _, name := range old {

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,8 @@ func (a *app) follow(ctx context.Context, id string, closed <-chan struct{}) (vi
 		case <-closed:
 			last = true
 		case <-ctx.Done():
-			return v, ctx.Err()
+			v, err = a.look(context.WithoutCancel(ctx), id)
+			return v, cmp.Or(err, ctx.Err())
 		}
 	}
 }

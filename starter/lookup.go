@@ -22,6 +22,8 @@ type view struct {
 	// Worker reports whether a process is working on the run. One that has none needs `resume`.
 	Worker bool   `json:"worker"`
 	Action string `json:"action,omitempty"`
+
+	calling bool // a model call is in flight
 }
 
 func (a *app) workerLock(id string) string { return a.home.Run(id, "worker.lock") }
@@ -46,7 +48,7 @@ func (a *app) look(ctx context.Context, id string) (view, error) {
 	if !v.Worker {
 		progress.Tally = progress.Tally.Abandoned()
 	}
-	v.Spend, v.Action = v.Plus(progress.Tally.Spend), progress.Action
+	v.Spend, v.Action, v.calling = v.Plus(progress.Tally.Spend), progress.Action, progress.Tally.Held > 0
 	v.Elapsed.Duration += progress.Elapsed.Duration
 	return v, err
 }
@@ -115,4 +117,4 @@ func (v view) attempt(n int) (run.Attempt, error) {
 	return v.Attempts[n-1], nil
 }
 
-var errNoCandidate = errors.New("there is no candidate: no attempt left a change that could be kept")
+var errNoCandidate = errors.New("there is no candidate: no attempt left a change that could be kept; `diff --attempt N` shows any attempt's")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +44,12 @@ It reads proofloop.yaml from the repo if there is one. Flags override the file.`
 		Example: `  proofloop repair --check "go test ./..."
   proofloop repair --check "pytest tests/test_fare.py" --image my-app:dev --budget 1
   proofloop repair -f nightly.yaml --id "nightly-$(date +%F)" --ok-if-passing --json`,
-		Args:              cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("repair takes no arguments; did you mean --check %q?", strings.Join(args, " "))
+			}
+			return nil
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.action(func(ctx context.Context, _ []string) error { return a.repair(ctx, o) }),
 	}

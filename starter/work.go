@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/background"
+	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/workspace"
 	"github.com/proofloop/proofloop/sandbox"
 	"github.com/proofloop/proofloop/workers"
@@ -31,7 +33,10 @@ func (a *app) proceed(ctx context.Context, client *workers.Client, v view, detac
 	}
 	v, err = a.work(ctx, client, id, false)
 	if ctx.Err() != nil {
-		return fmt.Errorf("interrupted, with nothing lost: %s", resumeOrCancel(id))
+		if v, err = a.look(context.WithoutCancel(ctx), id); err != nil {
+			return err
+		}
+		return fmt.Errorf("interrupted with %s spent: %s", report.Cost(v.Spend), resumeOrCancel(id))
 	} else if err != nil {
 		return err
 	}
@@ -65,6 +70,10 @@ func (a *app) work(ctx context.Context, client *workers.Client, id string, windD
 		closedBy, waitErr = client.Wait(ctx, id)
 	}()
 	v, err := a.follow(ctx, id, closed)
+	if ctx.Err() != nil && v.calling {
+		a.tell(fmt.Sprintf("waiting up to %s for the model call in flight; Ctrl-C again gives it up, and counts its worst case as spent",
+			text.Duration(gateway.DrainTime)))
+	}
 	switch {
 	case err != nil, v.State == run.Ended:
 		return v, err

@@ -7,6 +7,7 @@ package workers
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -14,6 +15,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/operatorservice/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
@@ -134,4 +136,20 @@ func (c *Client) link(id, execution string) string {
 		return fmt.Sprintf("workflow %s in the namespace %s at %s", id, c.namespace, c.address)
 	}
 	return fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/timeline", c.ui, c.namespace, url.PathEscape(id), execution)
+}
+
+// whileUnavailable repeats a call until there is a server to answer it. A worker that gave up
+// would leave its run to a person, and the SDK retries only some calls, and those for a minute.
+func whileUnavailable(ctx context.Context, call func() error) error {
+	for {
+		err := call()
+		if _, unavailable := errors.AsType[*serviceerror.Unavailable](err); !unavailable {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(watchInterval):
+		}
+	}
 }

@@ -47,17 +47,11 @@ func (c *Client) Start(ctx context.Context, s run.Submission) (link string, err 
 
 // Wait returns once a run's workflow has closed, with the error that closed it, if one did.
 func (c *Client) Wait(ctx context.Context, id string) (closedBy, err error) {
-	for {
-		err := c.temporal.GetWorkflow(ctx, id, "").Get(ctx, nil)
-		_, closed := errors.AsType[*temporal.WorkflowExecutionError](err)
-		_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
-		switch {
-		case err == nil, closed:
-			return errors.Unwrap(err), nil
-		case !unavailable || ctx.Err() != nil:
-			return nil, fmt.Errorf("wait for the workflow: %w", err)
-		}
+	err = whileUnavailable(ctx, func() error { return c.temporal.GetWorkflow(ctx, id, "").Get(ctx, nil) })
+	if _, closed := errors.AsType[*temporal.WorkflowExecutionError](err); err != nil && !closed {
+		return nil, fmt.Errorf("wait for the workflow: %w", err)
 	}
+	return errors.Unwrap(err), nil
 }
 
 // Cancel asks a run's workflow to end. It takes a worker to act on that.

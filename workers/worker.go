@@ -22,6 +22,7 @@ import (
 	"github.com/proofloop/proofloop/internal/chat/anthropic"
 	"github.com/proofloop/proofloop/internal/chat/openai"
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/workspace"
@@ -32,8 +33,8 @@ import (
 const (
 	// workflowTaskTimeout is the longest that `resume` waits on a task that a killed worker held.
 	workflowTaskTimeout = 4 * time.Second
-	// stopTimeout is for activities to save their state when their worker is interrupted.
-	stopTimeout = 3 * time.Second
+	// stopTimeout is for activities to finish a model call and save it when their worker is interrupted.
+	stopTimeout = gateway.DrainTime + 3*time.Second
 	// deadlockTimeout is far above the default second, for which a busy laptop can stall.
 	deadlockTimeout = time.Minute
 )
@@ -41,7 +42,7 @@ const (
 // Serve makes this process a run's worker, until stop is called. The caller vouches that the run
 // has no other. With windDown, the worker only ends a cancelled run: it takes no activity.
 func (c *Client) Serve(ctx context.Context, id string, s *store.Store, backend sandbox.Backend, windDown bool) (stop func(), err error) {
-	if err := c.reclaim(ctx, id); err != nil {
+	if err := whileUnavailable(ctx, func() error { return c.reclaim(ctx, id) }); err != nil {
 		return nil, fmt.Errorf("take over from the run's last worker: %w", err)
 	}
 	// Without one, the SDK names the build by hashing the whole binary, which takes half a second.
@@ -84,13 +85,13 @@ func (c *Client) reclaim(ctx context.Context, id string) error {
 	return err
 }
 
-func model(endpoint plan.Endpoint, id string, gateway http.RoundTripper) chat.Model {
+func model(endpoint plan.Endpoint, id string, via http.RoundTripper) chat.Model {
 	switch {
 	case endpoint.Kind == contract.Anthropic:
-		return anthropic.New(id, gateway)
+		return anthropic.New(id, via)
 	case endpoint.API == contract.ResponsesAPI:
-		return openai.NewResponses(id, gateway)
+		return openai.NewResponses(id, via)
 	default:
-		return openai.NewCompletions(id, gateway)
+		return openai.NewCompletions(id, via)
 	}
 }

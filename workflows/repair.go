@@ -48,7 +48,7 @@ func (r *repair) run(ctx workflow.Context) (run.Ending, error) {
 		}
 		work, err := r.runAgent(ctx, step)
 		if err != nil {
-			return run.Ending{}, err
+			return r.rescue(ctx, run.Attempt{Step: *step, Work: work}, err)
 		}
 		if err := r.judge(ctx, run.Attempt{Step: *step, Work: work}); err != nil {
 			return run.Ending{}, err
@@ -88,17 +88,27 @@ func (r *repair) runAgent(ctx workflow.Context, step *run.Step) (work run.Work, 
 	return work, err
 }
 
-// salvage finds what an attempt that never returned had spent, and keeps any tree that it had made.
+// salvage finds what an attempt that never returned had spent, and the tree that it left.
 func (r *repair) salvage(ctx workflow.Context, task run.AgentTask) (work run.Work) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	if err := workflow.ExecuteLocalActivity(quick(ctx, "salvage the attempt"), do.Salvage, task.Task).Get(ctx, &work); err != nil {
 		return run.Work{Spend: run.Spend{Cost: task.Allowance, UpperBound: true}}
 	}
-	if _, began := ladder.Incumbent(r.Status); work.Change != "" && work.Tree.V != began.ID {
-		work.Notes = []string{"the run ended before this attempt did"}
-		r.Attempts = append(r.Attempts, run.Attempt{Step: *r.Current, Work: work, Result: run.NotAccepted, Gates: []evidence.Record{}})
-	}
 	return work
+}
+
+// rescue ends a run whose attempt broke off. A tree that it had made is kept, and unless the run was
+// cancelled it is verified too: that is free, and it may be the fix.
+func (r *repair) rescue(ctx workflow.Context, attempt run.Attempt, cause error) (run.Ending, error) {
+	if _, began := ladder.Incumbent(r.Status); attempt.Change == "" || attempt.Tree.V == began.ID {
+		return run.Ending{}, cause
+	}
+	attempt.Notes = []string{"the attempt was cut short"}
+	if r.judge(ctx, attempt) != nil || r.Attempts[len(r.Attempts)-1].Result != run.Accepted {
+		return run.Ending{}, cause
+	}
+	_, ending := ladder.Decide(r.Status)
+	return ending, nil
 }
 
 // judge gives an attempt its result. It is recorded even if verifying breaks: it has been paid for.
@@ -115,6 +125,9 @@ func (r *repair) judge(ctx workflow.Context, attempt run.Attempt) (err error) {
 
 // verify runs the gates in order, up to the first that refuses the tree.
 func (r *repair) verify(ctx workflow.Context, attempt *run.Attempt) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	if _, err := r.publish(ctx, run.Verifying); err != nil {
 		return err
 	}

@@ -32,12 +32,13 @@ type world struct {
 	gatesRun   []string
 	recorded   run.Status
 	released   bool
+	leftover   string // the tree of an attempt that breaks off
 }
 
 func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
 	suite := &testsuite.WorkflowTestSuite{}
 	suite.SetLogger(quiet)
-	w := &world{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment()}
+	w := &world{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), leftover: "hidden"}
 	w.RegisterActivity(do)
 	w.OnActivity(do.Prepare, mock.Anything, mock.Anything).Return(run.Prepared{
 		Base:  run.Baseline{Failing: []string{"check"}, Distance: evidence.Distance{Failing: 2}},
@@ -50,7 +51,7 @@ func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
 		})
 	}
 	w.OnActivity(do.RunGate, mock.Anything, mock.Anything).Return(w.gate)
-	w.OnActivity(do.Salvage, mock.Anything, mock.Anything).Return(work("half", 30), nil)
+	w.OnActivity(do.Salvage, mock.Anything, mock.Anything).Return(func(context.Context, run.Task) (run.Work, error) { return work(w.leftover, 30), nil })
 	w.OnActivity(do.Release, mock.Anything, mock.Anything).Return(func(context.Context, string) error { w.released = true; return nil })
 	w.OnActivity(do.Record, mock.Anything, mock.Anything).Return(func(_ context.Context, s run.Status) (store.Digest, error) {
 		w.recorded = s
@@ -142,7 +143,7 @@ func TestARunThatBreaksKeepsWhatWasPaidFor(t *testing.T) {
 	}{
 		"in an attempt": {
 			func(run.AgentTask) (run.Work, error) { return run.Work{}, errors.New("the provider is down") },
-			run.End(run.Failed, "the provider is down"), "half", "$0.30",
+			run.End(run.Failed, "the provider is down"), "hidden", "$0.30",
 		},
 		"in a gate":       {trees("unjudgeable"), run.End(run.Failed, "the engine is down"), "unjudgeable", "$0.10"},
 		"by a slow check": {trees("endless"), run.End(run.BudgetExhausted, run.OutOfTime), "endless", "$0.10"},
@@ -156,6 +157,14 @@ func TestARunThatBreaksKeepsWhatWasPaidFor(t *testing.T) {
 			assert.Equal(t, run.NotAccepted, s.Attempts[0].Result)
 		})
 	}
+}
+
+func TestAFixIsVerifiedThoughItsAttemptBrokeOff(t *testing.T) {
+	w := newWorld(func(run.AgentTask) (run.Work, error) { return run.Work{}, errors.New("the provider is down") })
+	w.leftover = "right"
+	s := w.repair(t)
+	assert.Equal(t, run.Verified, s.Outcome.V)
+	assert.Equal(t, []string{"right@visible", "right@hidden"}, w.gatesRun)
 }
 
 func TestCancel(t *testing.T) {

@@ -87,7 +87,6 @@ func (c Command) watch(ctx context.Context, s *Session) (exit sandbox.Exit, err 
 	gateway := fmt.Sprintf("http://127.0.0.1:%d", gatewayPort)
 	command := sandbox.Command{
 		ID: commandID, Script: s.Rung.Run, Stdin: []byte(s.Prompt), Keep: keptOutput,
-		Timeout: max(time.Until(s.Deadline), time.Millisecond),
 		Env: append([]string{
 			"PROOFLOOP_PROMPT_FILE=" + workspace.RunDir + "/prompt.md",
 			"PROOFLOOP_SYSTEM_PROMPT_FILE=" + workspace.RunDir + "/system.md",
@@ -97,14 +96,22 @@ func (c Command) watch(ctx context.Context, s *Session) (exit sandbox.Exit, err 
 			"OPENAI_BASE_URL=" + gateway + "/v1", "OPENAI_API_KEY=" + chat.Key,
 		}, environment...),
 	}
+	// The deadline is kept here and not by the guest, so that the agent's clock stands still while
+	// it waits for a worker. The caller stops its processes.
+	timed, cancel := context.WithDeadline(ctx, s.Deadline)
+	defer cancel()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		exit, err = s.Workspace.Run(ctx, command)
+		exit, err = s.Workspace.Run(timed, command)
 	}()
 	for {
 		select {
 		case <-done:
+			if err != nil && ctx.Err() == nil && timed.Err() != nil {
+				exit = sandbox.Exit{TimedOut: true}
+				exit.Output, err = s.Workspace.Peek(ctx, commandID)
+			}
 			return exit, err
 		case <-time.After(watchInterval):
 			// Only for those who watch: the whole output arrives with the exit.

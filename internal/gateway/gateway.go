@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/fault"
@@ -25,8 +26,12 @@ import (
 	"github.com/proofloop/proofloop/internal/text"
 )
 
-// maxBody bounds a request, and a reply or one event of it.
-const maxBody = 32 << 20
+const (
+	// DrainTime is how long a worker that is told to stop waits for calls that are paid for.
+	DrainTime = 30 * time.Second
+	// maxBody bounds a request, and a reply or one event of it.
+	maxBody = 32 << 20
+)
 
 // Config is what one attempt may call.
 type Config struct {
@@ -58,6 +63,17 @@ func (g *Gateway) Close() {
 	g.cut()
 	g.calls.Lock()
 	defer g.calls.Unlock()
+}
+
+// Drain holds back new calls, lets those in flight finish for up to DrainTime, and then calls stop,
+// which must end the calls' contexts.
+func (g *Gateway) Drain(stop func()) {
+	const delivery = 200 * time.Millisecond // for a settled reply to reach its agent
+	defer time.AfterFunc(DrainTime, stop).Stop()
+	g.calls.Lock()
+	defer g.calls.Unlock()
+	time.Sleep(delivery)
+	stop()
 }
 
 // Err says why no call can work, such as a key that the provider refused.
@@ -119,6 +135,8 @@ func (g *Gateway) admit(in *http.Request) (format, request, *http.Response) {
 	switch {
 	case g.Model == "":
 		return f, nil, refusal(http.StatusForbidden, "permission_error", "this rung names no model")
+	case g.Err() != nil:
+		return f, nil, refusal(http.StatusForbidden, "permission_error", g.Err().Error())
 	case !known || in.Method != http.MethodPost || f.kind != g.Endpoint.Kind:
 		return f, nil, refusal(http.StatusNotFound, "not_found_error", "this rung's model is not served at "+in.URL.Path)
 	}
@@ -159,6 +177,11 @@ func (g *Gateway) forward(ctx context.Context, f format, header http.Header, bod
 	settle(m.result())
 	if err != nil {
 		return nil, err
+	}
+	if strings.HasPrefix(reply.Header.Get("Content-Type"), "text/html") {
+		// Each try would be charged its worst case, and none could work.
+		g.fatal.Store(new(fault.Permanent("%s answered with a web page, not as a model's API: check its base URL", g.Endpoint.URL.Host)))
+		return refusal(http.StatusBadGateway, "api_error", "the provider's address is wrong"), nil
 	}
 	return response(reply.StatusCode, reply.Header, data), nil
 }

@@ -141,6 +141,18 @@ func TestCloseCutsAStreamThatNobodyReads(t *testing.T) {
 	assert.True(t, g.Ledger.Tally().UpperBound)
 }
 
+func TestAWebPageIsPaidForOnce(t *testing.T) {
+	calls := 0
+	g := gatewayTo(t, "anthropic", func(w http.ResponseWriter, _ *http.Request) {
+		calls++
+		fmt.Fprint(w, "<html>Sign in</html>")
+	})
+	post(g, "/v1/messages", `{"model":"m"}`)
+	post(g, "/v1/messages", `{"model":"m"}`)
+	assert.Equal(t, 1, calls)
+	assert.ErrorContains(t, g.Err(), "check its base URL")
+}
+
 func TestACrashLosesNoSpend(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal")
 	ledger, err := OpenLedger(path, money.Dollar, rates, run.Tally{})

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Key is the only key that the provider takes.
@@ -32,6 +34,7 @@ type Step struct {
 
 	Status int    `yaml:"status"` // an error, with Say as its message
 	Hang   bool   `yaml:"hang"`   // never answer
+	Wait   string `yaml:"wait"`   // answer only once this file exists
 	Expect string `yaml:"expect"` // must be in the request
 	Times  int    `yaml:"times"`  // zero: once
 }
@@ -99,6 +102,12 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		step = Step{Status: http.StatusBadRequest, Say: fmt.Sprintf("request %d lacks %q", n, step.Expect)}
 	}
 
+	for step.Wait != "" && r.Context().Err() == nil {
+		if _, err := os.Stat(step.Wait); err == nil {
+			break
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
 	w.Header().Set("Content-Type", "application/json")
 	switch {
 	case step.Hang:

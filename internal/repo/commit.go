@@ -62,9 +62,11 @@ func (r *Repo) CheckBranch(ctx context.Context, branch string) error {
 		return err
 	}
 	for other := range strings.Lines(existing) {
-		if other = strings.TrimSpace(other); within(other, []string{ref}) || within(ref, []string{other}) {
-			return fault.BadInput("the branch %s is in the way of %s: rename it, or choose another --id",
-				strings.TrimPrefix(other, "refs/heads/"), branch)
+		switch other = strings.TrimSpace(other); {
+		case within(other, []string{ref}):
+			return fault.BadInput("there is already a branch %s: delete it, or choose another --id", strings.TrimPrefix(other, "refs/heads/"))
+		case within(ref, []string{other}):
+			return fault.BadInput("the branch %s is in the way of %s: rename it", strings.TrimPrefix(other, "refs/heads/"), branch)
 		}
 	}
 	return nil

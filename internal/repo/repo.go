@@ -26,7 +26,7 @@ type Repo struct {
 // Open finds the checkout that holds dir.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fault.BadInput("%s is not a folder", dir)
+		return nil, fault.BadInput("%s is not a folder: name the repository with --repo", dir)
 	}
 	said, err := git.At(dir).With("LC_ALL=C").Line(ctx, nil, "rev-parse", "--show-toplevel")
 	switch {

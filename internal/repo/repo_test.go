@@ -161,7 +161,7 @@ func TestDeliveryRepeatsButNeverMovesABranch(t *testing.T) {
 	f.deliver(captured, file("a", "1"))
 	require.Error(t, f.Deliver(t.Context(), "proofloop/x", captured.Commit, tree.Files{file("a", "2")}, "Fix", time.Unix(1, 0)))
 	assert.Equal(t, "1", f.sh("git show proofloop/x:a"))
-	require.ErrorContains(t, f.CheckBranch(t.Context(), "proofloop/x"), "in the way")
+	require.ErrorContains(t, f.CheckBranch(t.Context(), "proofloop/x"), "already a branch proofloop/x")
 	assert.NoError(t, f.CheckBranch(t.Context(), "proofloop/xy"))
 }
 

@@ -86,7 +86,7 @@ func Verdict(s *run.Status, a run.Attempt) string {
 	case a.Result == run.Repeated, a.Result == run.Rejected:
 		why = "the same tree as an earlier attempt"
 	default:
-		why = "not verified"
+		why = "its tree was never judged"
 	}
 	return fmt.Sprintf("%s: %s", a.Result, why)
 }

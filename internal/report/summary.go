@@ -42,6 +42,9 @@ func Summarize(s *run.Status) Summary {
 	case s.Base != nil && s.Outcome.V != run.NotReproduced:
 		add("unresolved", s.Base.Summary)
 	}
+	if n := len(s.Attempts); n > 0 && !s.Delivers() {
+		add("last attempt", strings.Join(s.Attempts[n-1].Notes, "; "))
+	}
 	add("spent", fmt.Sprintf("%s of %s, %s, %s", Cost(s.Spend), s.Limits.Budget, text.Count(len(s.Attempts), "attempt"), text.Duration(s.Elapsed.Duration)))
 	add("next", next)
 	return summary
@@ -88,6 +91,9 @@ func explain(s *run.Status) (meaning, next string) {
 	case run.OutOfMoney:
 		return "the budget could not cover another model call", "run again with a higher --budget"
 	case run.OutOfTime:
+		if s.Base == nil {
+			return "the run's time ran out in set-up or in the checks on the base", "give a check that hangs a timeout, or raise limits.run_timeout"
+		}
 		return "the run's time ran out", "run again with a higher limits.run_timeout"
 	default:
 		return "the attempts ran out", "see " + logs + "; run again with a higher limits.attempts, or a stronger model"
