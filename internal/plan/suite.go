@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"os"
@@ -19,7 +20,11 @@ func (b *builder) suite(manifest tree.Manifest, visible []Check) *Check {
 	suite := Check{Name: contract.SuiteName, Run: written.Run, Dir: b.contractDir, Timeout: written.Timeout.Or(contract.DefaultCheckTimeout)}
 	if suite.Run == "" && !written.Off {
 		suite.Run, suite.Dir = b.detectSuite(manifest, visible[0].Dir)
-		suite.Detected = true
+		if suite.Detected = true; suite.Run == "" {
+			b.Tell("no test suite was detected: name one with checks.suite, so that a fix cannot break it")
+		} else {
+			b.Tell("the repo's suite, which must keep passing: " + suite.Run)
+		}
 	}
 	if suite.Run == "" || slices.ContainsFunc(visible, func(c Check) bool { return c.Run == suite.Run && c.Dir == suite.Dir }) {
 		return nil
@@ -30,14 +35,14 @@ func (b *builder) suite(manifest tree.Manifest, visible []Check) *Check {
 // detectSuite finds the nearest project at or above dir.
 func (b *builder) detectSuite(manifest tree.Manifest, dir string) (run, in string) {
 	has := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return manifest[path.Join(dir, name)].Mode == tree.Regular })
+		return slices.ContainsFunc(names, func(name string) bool { return manifest[path.Join(dir, name)].InSandbox() })
 	}
 	switch {
 	case has("go.mod"):
 		return "go test ./...", dir
 	case has("Cargo.toml"):
 		return "cargo test --no-fail-fast", dir
-	case has("package.json") && hasTestScript(filepath.Join(b.Repo.Root, dir, "package.json")):
+	case manifest[path.Join(dir, "package.json")].Mode != tree.Link && has("package.json") && hasTestScript(filepath.Join(b.Repo.Root, dir, "package.json")):
 		return "npm test", dir
 	case (dir == "." || has("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")) && hasPythonTests(manifest, dir):
 		return "python3 -m pytest -q --continue-on-collection-errors", dir
@@ -51,6 +56,7 @@ func (b *builder) detectSuite(manifest tree.Manifest, dir string) (run, in strin
 func hasTestScript(packageJSON string) bool {
 	var project struct{ Scripts struct{ Test string } }
 	data, err := os.ReadFile(packageJSON)
+	data = bytes.TrimPrefix(data, []byte("\ufeff")) // npm takes a BOM
 	return cmp.Or(err, json.Unmarshal(data, &project)) == nil &&
 		project.Scripts.Test != "" && !strings.Contains(project.Scripts.Test, "no test specified")
 }

@@ -35,7 +35,7 @@ func (r *Repo) Apply(ctx context.Context, before, change tree.Files) (Applied, e
 	defer root.Close()
 
 	var applied Applied
-	var todo tree.Files
+	var writes tree.Files
 	var conflicts []string
 	removed, _ := change.Split()
 	for i, fixed := range change {
@@ -50,7 +50,7 @@ func (r *Repo) Apply(ctx context.Context, before, change tree.Files) (Applied, e
 		case !ok, !tree.SafePath(fixed.Path), wanted.Mode != tree.Removed && obstructed(root, fixed.Path, removed.Paths()):
 			conflicts = append(conflicts, fixed.Path)
 		case !wanted.Same(now):
-			if todo = append(todo, wanted); !wanted.Same(fixed) {
+			if writes = append(writes, wanted); !wanted.Same(fixed) {
 				applied.Merged = append(applied.Merged, fixed.Path)
 			}
 		}
@@ -58,7 +58,7 @@ func (r *Repo) Apply(ctx context.Context, before, change tree.Files) (Applied, e
 	if len(conflicts) > 0 {
 		return Applied{}, fmt.Errorf("%w, in %s; nothing was written", ErrConflict, text.List(conflicts, 5))
 	}
-	for _, file := range slices.Concat(todo.Split()) {
+	for _, file := range slices.Concat(writes.Split()) {
 		if err := write(root, file); err != nil {
 			return applied, fmt.Errorf("write %s: %w", file.Path, err)
 		}
