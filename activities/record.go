@@ -12,8 +12,8 @@ import (
 	"github.com/proofloop/proofloop/internal/workspace"
 )
 
-// These three are local activities. They are quick, and a worker that takes no other activity can
-// then end a cancelled run without any risk of starting an agent.
+// Record, Salvage and Release are local activities. They are quick, and a worker that takes no
+// other activity can then end a cancelled run without any risk of starting an agent.
 
 // freezeTimeout leaves Salvage the time to report the spend when the engine does not answer.
 const freezeTimeout = 15 * time.Second

@@ -19,10 +19,10 @@ const (
 
 // progress shows a run as it goes: its story line by line, and what it is doing now.
 type progress struct {
-	out      *stream
-	told     int // lines of the story
-	frame    int
-	activity string
+	out    *stream
+	told   int // lines of the story
+	frame  int
+	action string // the last that a plain line showed
 }
 
 func (p *progress) update(v view) {
@@ -30,14 +30,14 @@ func (p *progress) update(v view) {
 	for ; p.told < len(story); p.told++ {
 		p.out.line(p.out.toned(story[p.told]))
 	}
-	switch activity := report.Activity(v.Status, v.Action); {
+	switch {
 	case v.State == run.Ended:
 		p.out.clear()
 	case p.out.terminal:
 		p.frame++
-		p.out.show(fmt.Sprintf("%c %s", []rune(spinner)[p.frame%10], activity))
-	case v.Action != "" && v.Action != p.activity:
-		p.activity = v.Action
+		p.out.show(fmt.Sprintf("%c %s", []rune(spinner)[p.frame%10], report.Activity(v.Status, v.Action)))
+	case v.Action != "" && v.Action != p.action:
+		p.action = v.Action
 		p.out.line(fmt.Sprintf("  > %s (%s)", v.Action, v.Cost))
 	}
 }

@@ -64,12 +64,16 @@ func (g Git) Line(ctx context.Context, stdin []byte, args ...string) (string, er
 
 // Records runs a command that, with -z, ends each record with a NUL.
 func (g Git) Records(ctx context.Context, stdin []string, args ...string) ([]string, error) {
-	var input []byte
-	for _, record := range stdin {
+	out, err := g.Run(ctx, Input(stdin), args...)
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+}
+
+// Input is records as a command reads them with -z.
+func Input(records []string) (input []byte) {
+	for _, record := range records {
 		input = append(append(input, record...), 0)
 	}
-	out, err := g.Run(ctx, input, args...)
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+	return input
 }
 
 // ExitCode is the status of the command that returned err, or -1 if it did not get to exit.

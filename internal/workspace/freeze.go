@@ -54,6 +54,7 @@ func (w *Workspace) changed(ctx context.Context) (tree.Files, error) {
 	var edited, added, ignoreFiles []string
 	for _, c := range changes {
 		switch _, inBase := source.Manifest[c.Path]; {
+		case c.Removed && !inBase: // set-up made it
 		case c.Removed:
 			files = append(files, tree.File{Path: c.Path})
 		case inBase:
@@ -81,7 +82,7 @@ func (w *Workspace) changed(ctx context.Context) (tree.Files, error) {
 		return nil, tree.ErrTooLarge
 	}
 	written, err := w.getChanged(ctx, slices.Concat(edited, added))
-	if files = slices.DeleteFunc(append(files, written...), source.Manifest.Holds); len(files) > tree.MaxChangedFiles {
+	if files = append(files, written...); len(files) > tree.MaxChangedFiles {
 		return nil, tree.ErrTooLarge
 	}
 	return files, err

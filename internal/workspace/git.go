@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 
+	"github.com/proofloop/proofloop/internal/git"
 	"github.com/proofloop/proofloop/sandbox"
 )
 
@@ -25,9 +26,5 @@ git commit -q --no-verify --no-gpg-sign --allow-empty --amend --no-edit`
 // commit runs one of the scripts above on these paths. Only on the base is its failure anyone's
 // mistake: a candidate that git dislikes is judged all the same, with its changes uncommitted.
 func (w *Workspace) commit(ctx context.Context, script string, paths []string) (sandbox.Exit, error) {
-	var list []byte
-	for _, name := range paths {
-		list = append(append(list, name...), 0)
-	}
-	return w.Run(ctx, sandbox.Command{Script: script, Stdin: list})
+	return w.Run(ctx, sandbox.Command{Script: script, Stdin: git.Input(paths)})
 }
