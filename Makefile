@@ -12,7 +12,10 @@ PYTHON_TOOLS := ruff==0.14.0 mypy==1.18.2
 KEPT := PATH HOME TMPDIR LANG CGO_ENABLED GO[A-Z]* DOCKER_[A-Z_]* SSH_AUTH_SOCK SSL_CERT_[A-Z]* XDG_CACHE_HOME
 SCRUBBED := env $(shell awk 'BEGIN { for (name in ENVIRON) if (name !~ /^($(subst $() ,|,$(KEPT)))$$/ && name ~ /^[A-Za-z_][A-Za-z0-9_]*$$/) print "-u", name }')
 # The tests' own modules are fetched first, while a proxy's settings still apply.
-GO_TEST := go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$(CURDIR)/bin/proofloop go test -count=1 -timeout=40m
+GO_TEST = go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$(CURDIR)/bin/proofloop PROOFLOOP_TEST_RUNTIMES='$(RUNTIMES)' go test -count=1 -timeout=40m
+
+# The sandbox's tests run under each of these.
+RUNTIMES := runc runsc
 
 .PHONY: build image ready demo test bench histories lint release
 
@@ -33,10 +36,12 @@ demo: ready
 	@examples/demo/run.sh bin/proofloop
 
 test: ready
+	@$(if $(filter runsc,$(RUNTIMES)),docker/runsc.sh)
 	@$(GO_TEST) ./...
 
 bench: ready
 	@$(GO_TEST) -run='^$$' -bench=. -benchtime=10x ./e2e
+	@$(GO_TEST) -run='^$$' -bench=. ./internal/gateway
 
 # Adds a history for each story that has none. Those that exist stay: released runs look like them.
 histories: ready

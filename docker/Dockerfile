@@ -5,7 +5,7 @@ FROM node:20-bookworm-slim AS node
 FROM debian:bookworm-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      git make python3 python3-pytest python-is-python3 ca-certificates procps libstdc++6 \
+      git make python3 python3-pip python3-venv python3-pytest python-is-python3 ca-certificates procps libstdc++6 \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=go /usr/local/go /usr/local/go
 COPY --from=node /usr/local/bin/node /usr/local/bin/node

@@ -1,17 +1,20 @@
 #!/usr/bin/env bash
-# Makes the default sandbox image: git, bash, make, Python with pytest, Go and Node.
+# Makes the default sandbox image: git, bash, make, Python with pip and pytest, Go and Node.
 # It builds the Dockerfile where a registry answers, and otherwise bootstraps Debian.
 set -euo pipefail
 
 image=proofloop-sandbox:local
 here=$(cd "$(dirname "$0")" && pwd)
 
-docker image inspect "$image" >/dev/null 2>&1 && exit 0
+# An image that was made from another recipe is made again.
+recipe=$(cat "$here"/{Dockerfile,image.sh,warm.sh} | cksum | cut -d ' ' -f 1)
+made_from=$(docker image inspect --format '{{index .Config.Labels "proofloop.recipe"}}' "$image" 2>/dev/null) || true
+[ "$made_from" = "$recipe" ] && exit 0
 
 if docker pull --quiet debian:bookworm-slim >/dev/null 2>&1; then
 	echo "Building $image from docker/Dockerfile." >&2
 	# The host's network, because an engine that engine.sh started has no bridge.
-	docker build --network host --tag "$image" "$here"
+	docker build --network host --label "proofloop.recipe=$recipe" --tag "$image" "$here"
 	exit 0
 fi
 
@@ -32,7 +35,7 @@ work=$(mktemp -d)
 root=$work/root
 trap 'rm -rf --one-file-system "$work"' EXIT
 
-packages=git,make,python3,python3-pytest,python-is-python3,ca-certificates,procps,libstdc++6
+packages=git,make,python3,python3-pip,python3-venv,python3-pytest,python-is-python3,ca-certificates,procps,libstdc++6
 command -v node >/dev/null || packages+=,nodejs
 if ! debootstrap --variant=minbase --include="$packages" bookworm "$root" >"$work/log" 2>&1; then
 	tail -n 20 "$work/log" >&2
@@ -60,5 +63,5 @@ env -i PATH="$path" HOME=/root GOROOT=/usr/local/go chroot "$root" sh <"$here/wa
 
 tar -C "$root" -c . | docker import \
 	--change "ENV PATH=$path" --change 'ENV LANG=C.UTF-8' --change 'ENV GOTOOLCHAIN=local' \
-	--change 'CMD ["bash"]' - "$image" >/dev/null
+	--change "LABEL proofloop.recipe=$recipe" --change 'CMD ["bash"]' - "$image" >/dev/null
 echo "Made $image." >&2

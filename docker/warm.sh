@@ -5,6 +5,9 @@ set -eu
 git --version >/dev/null
 node --version >/dev/null
 python3 -m pytest --version >/dev/null
+python3 -m pip --version >/dev/null
+# A sandbox is thrown away, so `pip install` may change the system's Python.
+rm -f /usr/lib/python3*/EXTERNALLY-MANAGED
 
 dir=$(mktemp -d)
 cd "$dir"

@@ -1,12 +1,10 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,26 +12,16 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
-
-	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
 
-const (
-	defaultCPUs   = 4
-	defaultMemory = 4 << 30
-	maxProcesses  = 2048
-	// engineTimeout is how long an engine may take to answer at all, or to remove a container.
-	engineTimeout = 30 * time.Second
-)
-
-// capabilities are what root needs to install a package or unpack an archive. SETPCAP is the
-// guest's alone: it drops it for its children, which closes its memory to them.
-var capabilities = []string{"CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETUID", "SETGID", "KILL", "SETPCAP"}
+// engineTimeout is how long an engine may take to answer at all, or to remove a container.
+const engineTimeout = 30 * time.Second
 
 type docker struct {
 	api      *client.Client
-	cpus     atomic.Int64 // the engine's; zero until asked
+	info     atomic.Pointer[system.Info] // nil until asked
 	removals sync.WaitGroup
 }
 
@@ -51,119 +39,49 @@ func NewDocker() (Backend, error) {
 	return &docker{api: api}, nil
 }
 
-func (d *docker) Start(ctx context.Context, spec Spec) (Sandbox, error) {
-	image, err := d.Image(ctx, spec.Image)
-	if err != nil {
-		return nil, err
-	}
-	guest := guestFor(image)
-	id, err := d.launch(ctx, spec, guest)
-	if err != nil && !errors.Is(err, ErrInvalid) {
-		// On an engine's first sandbox the guest's volume is empty. Finding that out by failing
-		// keeps the question off the path of every later start.
-		if err := d.install(ctx, guest, image); err != nil {
-			return nil, err
-		}
-		id, err = d.launch(ctx, spec, guest)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return d.connect(id), nil
-}
-
-func (d *docker) launch(ctx context.Context, spec Spec, guest guestBuild) (string, error) {
-	cpus, err := d.engineCPUs(ctx)
-	if err != nil {
-		return "", err
-	}
-	memory := cmp.Or(spec.Memory, defaultMemory)
-	config := &container.Config{
-		Image:       spec.Image,
-		User:        "0:0",
-		WorkingDir:  "/",
-		Entrypoint:  []string{wire.Guest},
-		Cmd:         []string{"init", spec.Lifetime.String(), spec.User},
-		Labels:      spec.Labels,
-		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
-	}
-	host := &container.HostConfig{
-		NetworkMode: "none",
-		Runtime:     spec.Runtime,
-		AutoRemove:  true,
-		CapDrop:     []string{"ALL"},
-		CapAdd:      capabilities,
-		SecurityOpt: []string{"no-new-privileges"},
-		LogConfig:   container.LogConfig{Type: "none"},
-		Mounts:      guest.mount(true),
-		Resources: container.Resources{
-			NanoCPUs:   int64(min(cmp.Or(spec.CPUs, defaultCPUs), float64(cpus)) * 1e9),
-			Memory:     memory,
-			MemorySwap: memory,
-			PidsLimit:  new(int64(maxProcesses)),
-		},
-	}
-	// Not cancellable: the engine would make the container all the same, and nobody would know its id.
-	createCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engineTimeout)
-	defer cancel()
-	created, err := d.api.ContainerCreate(createCtx, config, host, nil, nil, "")
-	if errdefs.IsInvalidArgument(err) {
-		return "", fmt.Errorf("%w: %w", ErrInvalid, err)
-	} else if err != nil {
-		return "", fmt.Errorf("create a container: %w", err)
-	}
-	if err := d.api.ContainerStart(ctx, created.ID, container.StartOptions{}); err != nil {
-		d.discard(created.ID)
-		return "", fmt.Errorf("start a container: %w", err)
-	}
-	return created.ID, nil
-}
-
-// engineCPUs is needed because the engine refuses a limit above what it has.
-func (d *docker) engineCPUs(ctx context.Context) (int64, error) {
-	if d.cpus.Load() == 0 {
-		info, err := d.api.Info(ctx)
-		if err != nil {
-			return 0, fmt.Errorf("ask the Docker engine about itself: %w", err)
-		}
-		d.cpus.Store(int64(info.NCPU))
-	}
-	return d.cpus.Load(), nil
-}
-
 func (d *docker) Attach(ctx context.Context, id string) (Sandbox, error) {
-	if err := d.running(ctx, id); err != nil {
+	info, err := d.running(ctx, id)
+	if err != nil {
 		return nil, err
 	}
-	return d.connect(id), nil
+	var made recipe
+	if json.Unmarshal([]byte(info.Config.Labels[recipeLabel]), &made) != nil {
+		return nil, fmt.Errorf("sandbox %.12s has the guest of another release: %w", id, ErrNotFound)
+	}
+	return d.connect(id, made), nil
 }
 
-func (d *docker) running(ctx context.Context, id string) error {
+func (d *docker) running(ctx context.Context, id string) (container.InspectResponse, error) {
 	info, err := d.api.ContainerInspect(ctx, id)
 	if errdefs.IsNotFound(err) || err == nil && !info.State.Running {
-		return fmt.Errorf("sandbox %.12s: %w", id, ErrNotFound)
+		return info, fmt.Errorf("sandbox %.12s: %w", id, ErrNotFound)
 	} else if err != nil {
-		return fmt.Errorf("inspect sandbox %.12s: %w", id, err)
+		return info, fmt.Errorf("inspect sandbox %.12s: %w", id, err)
 	}
-	return nil
+	return info, nil
 }
 
 func (d *docker) RemoveAll(ctx context.Context, labels map[string]string) error {
 	if len(labels) == 0 {
 		return errors.New("remove sandboxes: no labels, which would match every container")
 	}
-	match := filters.NewArgs()
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		match.Add("label", key+"="+labels[key])
-	}
-	found, err := d.api.ContainerList(ctx, container.ListOptions{All: true, Filters: match})
-	if err != nil {
-		return fmt.Errorf("list sandboxes: %w", err)
-	}
+	found, err := d.list(ctx, labels)
 	for _, c := range found {
 		err = errors.Join(err, d.remove(ctx, c.ID))
 	}
 	return err
+}
+
+func (d *docker) list(ctx context.Context, labels map[string]string) ([]container.Summary, error) {
+	match := filters.NewArgs()
+	for key, value := range labels {
+		match.Add("label", key+"="+value)
+	}
+	found, err := d.api.ContainerList(ctx, container.ListOptions{All: true, Filters: match})
+	if err != nil {
+		return nil, fmt.Errorf("list sandboxes: %w", err)
+	}
+	return found, nil
 }
 
 // remove succeeds on a container that is gone, or that something else is removing.
@@ -177,10 +95,14 @@ func (d *docker) remove(ctx context.Context, id string) error {
 
 // discard has nobody to report to. What it misses is left to RemoveAll and to Spec.Lifetime.
 func (d *docker) discard(id string) {
+	d.inBackground(func(ctx context.Context) error { return d.remove(ctx, id) })
+}
+
+func (d *docker) inBackground(remove func(context.Context) error) {
 	d.removals.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), engineTimeout)
 		defer cancel()
-		_ = d.remove(ctx, id)
+		_ = remove(ctx)
 	})
 }
 

@@ -1,10 +1,13 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"maps"
+	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"github.com/containerd/errdefs"
@@ -29,7 +32,7 @@ func (d *docker) Image(ctx context.Context, name string) (Image, error) {
 	}
 	found := Image{ID: info.ID, Platform: info.Os + "/" + info.Architecture}
 	if info.Config != nil {
-		found.User, found.Volumes = info.Config.User, slices.Sorted(maps.Keys(info.Config.Volumes))
+		found.User, found.Env, found.Volumes = info.Config.User, info.Config.Env, slices.Sorted(maps.Keys(info.Config.Volumes))
 	}
 	return found, nil
 }
@@ -42,6 +45,26 @@ func (d *docker) Pull(ctx context.Context, name, platform string) error {
 	}
 	if err != nil {
 		return fmt.Errorf("pull %s: %w", name, err)
+	}
+	return nil
+}
+
+// Build leaves the work to the docker command, which has BuildKit, .dockerignore and the user's
+// logins and proxies.
+func (d *docker) Build(ctx context.Context, b Build) error {
+	args := []string{"build", "--force-rm", "--tag=" + b.Tag, "--file=" + filepath.Join(b.Dir, b.Dockerfile)}
+	for _, arg := range b.Args {
+		args = append(args, "--build-arg="+arg)
+	}
+	if b.Platform != "" {
+		args = append(args, "--platform="+b.Platform)
+	}
+	if b.Offline {
+		args = append(args, "--network=none")
+	}
+	if output, err := exec.CommandContext(ctx, "docker", append(args, b.Dir)...).CombinedOutput(); err != nil {
+		const shown = 1500
+		return fmt.Errorf("docker build: %w\n%s", err, bytes.TrimSpace(output[max(0, len(output)-shown):]))
 	}
 	return nil
 }

@@ -28,18 +28,11 @@ type listener struct {
 
 func (l *listener) Accept() (net.Conn, error) {
 	for l.ctx.Err() == nil {
-		ours, theirs := net.Pipe()
-		incoming, err := l.sandbox.send(l.ctx, wire.RouteAccept, l.port, theirs)
+		conn, err := l.sandbox.stream(l.ctx, wire.RouteAccept, l.port)
 		if err == nil {
-			go func() {
-				defer incoming.Close()
-				defer theirs.Close()
-				_, _ = io.Copy(theirs, incoming)
-			}()
-			return ours, nil
+			return conn, nil
 		}
-		ours.Close()
-		if err := l.sandbox.engine.running(l.ctx, l.sandbox.id); err != nil {
+		if _, err := l.sandbox.engine.running(l.ctx, l.sandbox.id); err != nil {
 			return nil, err
 		}
 		time.Sleep(100 * time.Millisecond)
@@ -53,3 +46,19 @@ func (l *listener) Close() error {
 }
 
 func (l *listener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: l.port} }
+
+// stream makes a request whose two bodies carry a connection to or from a port.
+func (s *dockerSandbox) stream(ctx context.Context, route string, port int) (net.Conn, error) {
+	ours, theirs := net.Pipe()
+	incoming, err := s.send(ctx, route, port, theirs)
+	if err != nil {
+		ours.Close()
+		return nil, err
+	}
+	go func() {
+		defer incoming.Close()
+		defer theirs.Close()
+		_, _ = io.Copy(theirs, incoming)
+	}()
+	return ours, nil
+}

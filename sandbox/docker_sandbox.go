@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/proofloop/proofloop/sandbox/internal/wire"
@@ -31,11 +32,14 @@ var errGuest = errors.New("the guest reports")
 type dockerSandbox struct {
 	engine *docker
 	id     string
+	recipe recipe
 	tunnel *http.Transport
+
+	services services
 }
 
-func (d *docker) connect(id string) *dockerSandbox {
-	return &dockerSandbox{engine: d, id: id, tunnel: d.tunnel(id)}
+func (d *docker) connect(id string, r recipe) *dockerSandbox {
+	return &dockerSandbox{engine: d, id: id, recipe: r, tunnel: d.tunnel(id, wire.Lock(r.Key))}
 }
 
 func (s *dockerSandbox) ID() string { return s.id }
@@ -48,6 +52,11 @@ func (s *dockerSandbox) Run(ctx context.Context, c Command) (Exit, error) {
 func (s *dockerSandbox) Peek(ctx context.Context, id string) ([]byte, error) {
 	sofar, err := call[Exit](ctx, s, wire.RoutePeek, id)
 	return sofar.Output, err
+}
+
+func (s *dockerSandbox) Tail(ctx context.Context, id string, from int) ([]byte, error) {
+	more, err := call[Exit](ctx, s, wire.RouteTail, wire.Tail{ID: id, From: from})
+	return more.Output, err
 }
 
 func (s *dockerSandbox) StopAll(ctx context.Context) error {
@@ -86,14 +95,40 @@ func (s *dockerSandbox) Changes(ctx context.Context, dir string) ([]Change, erro
 	return changes.List, err
 }
 
+func (s *dockerSandbox) Search(ctx context.Context, texts []string) ([]string, error) {
+	return call[[]string](ctx, s, wire.RouteSearch, texts)
+}
+
 func (s *dockerSandbox) Snapshot(ctx context.Context, name string) error {
+	if s.recipe.GVisor {
+		if err := s.writesThrough(ctx); err != nil {
+			return err
+		}
+	}
 	if _, err := s.engine.api.ContainerCommit(ctx, s.id, container.CommitOptions{Reference: name}); err != nil {
 		return fmt.Errorf("save the snapshot %s: %w", name, err)
 	}
 	return nil
 }
 
+// writesThrough makes sure that the engine sees what tasks write. Newer gVisors keep that to
+// themselves by default, and a snapshot would then silently be the bare image.
+func (s *dockerSandbox) writesThrough(ctx context.Context) error {
+	witness := "/proofloop/snapshots/" + rand.Text()
+	if err := s.Write(ctx, Files{Dir: witness}, http.NoBody); err != nil {
+		return err
+	}
+	_, err := s.engine.api.ContainerStatPath(ctx, s.id, witness)
+	if errdefs.IsNotFound(err) {
+		return fmt.Errorf("%w: the runtime %s hides a sandbox's files from snapshots: add --overlay2=none to its runtimeArgs in daemon.json", ErrInvalid, s.recipe.Runtime)
+	}
+	return err
+}
+
 func (s *dockerSandbox) Discard() {
+	if s.services.used.Load() {
+		s.engine.inBackground(s.StopServices)
+	}
 	s.tunnel.CloseIdleConnections()
 	s.engine.discard(s.id)
 }
@@ -115,7 +150,7 @@ func call[Out any](ctx context.Context, s *dockerSandbox, route string, in any) 
 		case try == redials, errors.Is(err, errGuest), errors.Is(err, ErrInvalid):
 			return out, fmt.Errorf("sandbox %.12s: %s: %w", s.id, route, err)
 		}
-		if err := s.engine.running(ctx, s.id); err != nil {
+		if _, err := s.engine.running(ctx, s.id); err != nil {
 			return out, err
 		}
 		time.Sleep(time.Duration(try) * 100 * time.Millisecond)
@@ -139,6 +174,7 @@ func (s *dockerSandbox) send(ctx context.Context, route string, head any, rest i
 	if err != nil {
 		return nil, err
 	}
+	request.Header.Set(wire.KeyHeader, s.recipe.Key)
 	response, err := s.tunnel.RoundTrip(request)
 	if err != nil {
 		return nil, err

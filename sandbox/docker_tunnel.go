@@ -19,25 +19,25 @@ const quietTime = 15 * time.Second
 
 // tunnel multiplexes every request to a sandbox's guest over one exec stream. A task can kill the
 // stream's bridge, in which case the next request dials again.
-func (d *docker) tunnel(id string) *http.Transport {
+func (d *docker) tunnel(id, lock string) *http.Transport {
 	transport := &http.Transport{
 		Protocols:          new(http.Protocols),
 		MaxConnsPerHost:    1,
 		DisableCompression: true,
 		HTTP2:              &http.HTTP2Config{SendPingTimeout: quietTime, PingTimeout: quietTime},
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return d.dial(ctx, id)
+			return d.dial(ctx, id, lock)
 		},
 	}
 	transport.Protocols.SetUnencryptedHTTP2(true)
 	return transport
 }
 
-func (d *docker) dial(ctx context.Context, id string) (net.Conn, error) {
+func (d *docker) dial(ctx context.Context, id, lock string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
 	defer cancel()
 	exec, err := d.api.ContainerExecCreate(ctx, id, container.ExecOptions{
-		Cmd: []string{wire.Guest, "bridge"}, AttachStdin: true, AttachStdout: true,
+		Cmd: []string{wire.Guest, "bridge", lock}, AttachStdin: true, AttachStdout: true,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reach the guest: %w", err)

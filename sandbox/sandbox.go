@@ -6,6 +6,7 @@
 package sandbox
 
 import (
+	"archive/tar"
 	"context"
 	"errors"
 	"io"
@@ -30,6 +31,11 @@ type Backend interface {
 	Image(ctx context.Context, name string) (Image, error)
 	// Pull fetches an image. An empty platform means the engine's own.
 	Pull(ctx context.Context, name, platform string) error
+	// Build makes an image from a folder, with the docker command.
+	Build(ctx context.Context, b Build) error
+	// Install makes sure that the engine has the bundle with this name, for Spec.Bundle. Only if it
+	// does not, write is called for the bundle's files. Any image that the engine has will do.
+	Install(ctx context.Context, name, image string, write func(*tar.Writer) error) error
 	// Start makes a sandbox with nothing running in it.
 	Start(ctx context.Context, spec Spec) (Sandbox, error)
 	// Attach finds a sandbox that another process started, or returns ErrNotFound.
@@ -48,6 +54,8 @@ type Sandbox interface {
 	Run(ctx context.Context, c Command) (Exit, error)
 	// Peek returns what the command with this ID has printed so far.
 	Peek(ctx context.Context, id string) ([]byte, error)
+	// Tail is Peek less the first from bytes. It gives nothing past half of the command's Keep.
+	Tail(ctx context.Context, id string, from int) ([]byte, error)
 	// StopAll ends every process that any command started.
 	StopAll(ctx context.Context) error
 
@@ -59,12 +67,19 @@ type Sandbox interface {
 	Mark(ctx context.Context, dir string) error
 	// Changes lists what was touched under dir since Mark, outside .git. Without a mark, it lists all.
 	Changes(ctx context.Context, dir string) ([]Change, error)
+	// Search lists some of the files, anywhere, that were written in this sandbox and hold one of texts.
+	Search(ctx context.Context, texts []string) ([]string, error)
 
 	// Listen yields the connections made to a port of the sandbox's loopback, until ctx ends.
 	Listen(ctx context.Context, port int) (net.Listener, error)
+	// Serve makes sure that these services run, and are ready, on the sandbox's loopback. Under gVisor
+	// their connections pass through this process, so call it again after Attach.
+	Serve(ctx context.Context, services []Service) error
+	// StopServices removes the services, and all that they have stored.
+	StopServices(ctx context.Context) error
 	// Snapshot saves the file system as an image with this name.
 	Snapshot(ctx context.Context, name string) error
-	// Discard removes the sandbox in the background. It is safe to repeat.
+	// Discard removes the sandbox and its services in the background. It is safe to repeat.
 	Discard()
 }
 
@@ -77,6 +92,31 @@ type Spec struct {
 	Memory   int64   // bytes; zero: 4 GiB
 	Labels   map[string]string
 	Lifetime time.Duration // the sandbox removes itself after this long, whatever happens to its worker
+	Bundle   string        // what Backend.Install made, read-only at BundleDir; empty: none
+	// Scratch, unless it is empty, makes the sandbox read-only but for these folders, which start empty.
+	Scratch []string
+}
+
+// BundleDir is where a sandbox finds its Spec.Bundle.
+const BundleDir = bundleVolume + "/" + bundleLink
+
+// Service is a server, such as a database, in a container of its own beside a sandbox.
+type Service struct {
+	Name    string
+	Image   string
+	Env     []string // KEY=value
+	Command []string // empty: the image's
+	Ready   string   // a script that exits 0 once it is; an open port is waited for in any case
+}
+
+// Build describes an image to make.
+type Build struct {
+	Tag        string
+	Dir        string   // the context
+	Dockerfile string   // under Dir
+	Args       []string // KEY=value
+	Platform   string
+	Offline    bool // its steps get no network
 }
 
 // Image describes an image.
@@ -85,6 +125,7 @@ type Image struct {
 	Platform string   // such as linux/amd64
 	User     string   // empty: root
 	Volumes  []string // folders that no snapshot keeps
+	Env      []string // KEY=value
 }
 
 type (

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -19,33 +20,14 @@ import (
 	"github.com/proofloop/proofloop/sandbox"
 )
 
-func engine(t *testing.T) sandbox.Backend {
-	backend, err := sandbox.NewDocker()
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, backend.Close()) })
-	return backend
-}
-
-func start(t *testing.T, spec sandbox.Spec) sandbox.Sandbox {
-	t.Parallel()
-	spec.Image = contract.DefaultImage
-	if spec.Lifetime == 0 {
-		spec.Lifetime = 10 * time.Minute
-	}
-	box, err := engine(t).Start(t.Context(), spec)
-	require.NoError(t, err, "`make test` provides the engine and the image")
-	t.Cleanup(box.Discard)
-	return box
-}
-
 func sh(t *testing.T, box sandbox.Sandbox, script string) (string, int) {
 	exit, err := box.Run(t.Context(), sandbox.Command{Script: script})
 	require.NoError(t, err)
 	return strings.TrimSpace(string(exit.Output)), exit.Code
 }
 
-func TestCommands(t *testing.T) {
-	box := start(t, sandbox.Spec{User: "1234", Memory: 128 << 20})
+func (e engine) TestCommands(t *testing.T) {
+	box := e.start(t, sandbox.Spec{User: "1234", Memory: 128 << 20})
 	for name, c := range map[string]struct {
 		command sandbox.Command
 		want    sandbox.Exit
@@ -69,8 +51,8 @@ func TestCommands(t *testing.T) {
 	}
 }
 
-func TestACommandOutlivesItsCallerAndIsJoinedByID(t *testing.T) {
-	box := start(t, sandbox.Spec{})
+func (e engine) TestACommandOutlivesItsCallerAndIsJoinedByID(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
 	command := sandbox.Command{ID: "agent", Script: "echo started; echo >>/starts; until [ -e /go ]; do sleep 0.05; done; wc -l </starts"}
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { _, _ = box.Run(ctx, command) }()
@@ -79,8 +61,11 @@ func TestACommandOutlivesItsCallerAndIsJoinedByID(t *testing.T) {
 		return string(output) == "started\n"
 	}, time.Minute, 20*time.Millisecond)
 	cancel()
+	rest, err := box.Tail(t.Context(), "agent", len("start"))
+	require.NoError(t, err)
+	assert.Equal(t, "ed\n", string(rest))
 
-	again, err := engine(t).Attach(t.Context(), box.ID())
+	again, err := e.Attach(t.Context(), box.ID())
 	require.NoError(t, err)
 	sh(t, again, "touch /go")
 	exit, err := again.Run(t.Context(), command)
@@ -88,19 +73,25 @@ func TestACommandOutlivesItsCallerAndIsJoinedByID(t *testing.T) {
 	assert.Equal(t, "started\n1\n", string(exit.Output))
 }
 
-func TestATaskIsConfined(t *testing.T) {
-	box := start(t, sandbox.Spec{})
+func (e engine) TestATaskIsConfined(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
 	interfaces, _ := sh(t, box, "tail -n +3 /proc/net/route | wc -l; grep -c eth /proc/net/dev")
 	assert.Equal(t, "0\n0", interfaces)
 	for _, script := range []string{
 		"rm /proofloop/bin/proofloop-guest",
-		"cat /proc/1/environ",
-		"mknod /tmp/disk b 8 0",
-		`printf 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n' | cat - <(sleep 1) | /proofloop/bin/proofloop-guest bridge | grep -qa .`,
+		"exec 3</proc/1/mem",
+		"mknod /tmp/disk b 8 0 && head -c 1 /tmp/disk",
 	} {
 		_, code := sh(t, box, script)
 		assert.NotZero(t, code, script)
 	}
+
+	answer, _ := sh(t, box, `node -e '
+		const lock = require("fs").readFileSync("/proc/1/cmdline", "utf8").match(/[0-9a-f]{64}/)[0]
+		const bridge = require("child_process").spawn("/proofloop/bin/proofloop-guest", ["bridge", lock])
+		require("http2").connect("http://guest", {createConnection: () => require("stream").Duplex.from({readable: bridge.stdout, writable: bridge.stdin})})
+			.request({":method": "POST", ":path": "/ports", key: lock}).on("response", h => { console.log(h[":status"]); process.exit() }).end()'`)
+	assert.Equal(t, "403", answer, "a task cannot drive the guest")
 
 	// Neither the guest nor the tunnel is lost to a task's signals.
 	sh(t, box, "kill -TERM 1; kill -QUIT 1; kill -9 -1; true")
@@ -108,16 +99,16 @@ func TestATaskIsConfined(t *testing.T) {
 	assert.Equal(t, "alive", output)
 }
 
-func TestStopAllEndsWhatDetachedItself(t *testing.T) {
-	box := start(t, sandbox.Spec{})
+func (e engine) TestStopAllEndsWhatDetachedItself(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
 	sh(t, box, `setsid sleep 601 & setpriv --reuid 77 sleep 602 & hop() { (hop &); }; hop & sleep 0.2`)
 	require.NoError(t, box.StopAll(t.Context()))
 	left, _ := sh(t, box, "ps -e -o args= | grep -vE 'proofloop-guest|ps -e|grep -v'")
 	assert.Empty(t, left)
 }
 
-func TestChangesSeeThroughAForgedTime(t *testing.T) {
-	box := start(t, sandbox.Spec{})
+func (e engine) TestChangesSeeThroughAForgedTime(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
 	sh(t, box, "mkdir -p /w/.git && cd /w && echo 1 | tee same edited removed && touch -d 2020-01-01 edited")
 	require.NoError(t, box.Mark(t.Context(), "/w"))
 	sh(t, box, "cd /w && echo 2 >edited && touch -d 2020-01-01 edited && rm removed && ln -s /etc link && touch .git/x && mkfifo fifo")
@@ -131,8 +122,8 @@ func TestChangesSeeThroughAForgedTime(t *testing.T) {
 	assert.Equal(t, map[string]bool{"edited": false, "link": false, "removed": true}, removed)
 }
 
-func TestWriteFollowsNoLinkAndDefeatsPythonsCache(t *testing.T) {
-	box := start(t, sandbox.Spec{})
+func (e engine) TestWriteFollowsNoLinkAndDefeatsPythonsCache(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
 	write := func(name, content string) {
 		var archive bytes.Buffer
 		w := tar.NewWriter(&archive)
@@ -153,8 +144,8 @@ func TestWriteFollowsNoLinkAndDefeatsPythonsCache(t *testing.T) {
 	}
 }
 
-func TestRemovalPrunesOnlyTheFoldersThatCameWithTheFiles(t *testing.T) {
-	box := start(t, sandbox.Spec{})
+func (e engine) TestRemovalPrunesOnlyTheFoldersThatCameWithTheFiles(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
 	sh(t, box, "mkdir -p /w/mine")
 	require.NoError(t, box.Mark(t.Context(), "/w"))
 	sh(t, box, "mkdir -p /w/new/deep && touch /w/new/deep/a /w/mine/a")
@@ -163,8 +154,8 @@ func TestRemovalPrunesOnlyTheFoldersThatCameWithTheFiles(t *testing.T) {
 	assert.Equal(t, "/w/mine", left)
 }
 
-func TestListenRelaysLoopback(t *testing.T) {
-	box := start(t, sandbox.Spec{})
+func (e engine) TestListenRelaysLoopback(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
 	listener, err := box.Listen(t.Context(), 8123)
 	require.NoError(t, err)
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -180,18 +171,79 @@ func TestListenRelaysLoopback(t *testing.T) {
 	assert.Equal(t, "3000000\n3000000\n3000000", output)
 }
 
-func TestASandboxGoesByLabelOrByItself(t *testing.T) {
+func (e engine) TestASandboxGoesByLabelOrByItself(t *testing.T) {
 	labels := map[string]string{"proofloop.run": rand.Text()}
-	labelled, backend := start(t, sandbox.Spec{Labels: labels}), engine(t)
-	short, err := backend.Start(t.Context(), sandbox.Spec{Image: contract.DefaultImage, Lifetime: time.Second})
-	require.NoError(t, err)
+	labelled, short := e.start(t, sandbox.Spec{Labels: labels}), e.start(t, sandbox.Spec{Lifetime: time.Second})
 
-	require.NoError(t, backend.RemoveAll(t.Context(), labels))
-	require.NoError(t, backend.RemoveAll(t.Context(), labels))
-	_, err = labelled.Run(t.Context(), sandbox.Command{Script: "true"})
+	require.NoError(t, e.RemoveAll(t.Context(), labels))
+	require.NoError(t, e.RemoveAll(t.Context(), labels))
+	_, err := labelled.Run(t.Context(), sandbox.Command{Script: "true"})
 	require.ErrorIs(t, err, sandbox.ErrNotFound)
 	require.Eventually(t, func() bool {
-		_, err := backend.Attach(t.Context(), short.ID())
+		_, err := e.Attach(t.Context(), short.ID())
 		return err != nil
 	}, time.Minute, 100*time.Millisecond)
+}
+
+func (e engine) TestASnapshotKeepsFilesAndSearchFindsOnlyNewOnes(t *testing.T) {
+	box, name := e.start(t, sandbox.Spec{}), "proofloop-test:"+strings.ToLower(rand.Text())
+	sh(t, box, "mkdir /w && { head -c 1048570 /dev/zero; echo Debian GNU/Linux; } >/w/copy && echo other >/w/other")
+	found, err := box.Search(t.Context(), []string{"absent text", "Debian GNU/Linux"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"/w/copy"}, found)
+
+	require.NoError(t, box.Snapshot(t.Context(), name))
+	t.Cleanup(func() { _ = exec.Command("docker", "rmi", "--force", name).Run() })
+	frozen := e.start(t, sandbox.Spec{Image: name, Scratch: []string{"/tmp"}})
+	output, _ := sh(t, frozen, "cat /w/other; rm /w/other 2>/dev/null || touch /w/new 2>/dev/null || echo read-only >/tmp/a; cat /tmp/a")
+	assert.Equal(t, "other\nread-only", output)
+}
+
+func (e engine) TestABundleIsWholeOrAbsent(t *testing.T) {
+	name, writes := "test-"+rand.Text(), 0
+	t.Cleanup(func() { _ = exec.Command("docker", "volume", "rm", "--force", "proofloop-bundle-"+name).Run() })
+	install := func(failure error) error {
+		return e.Install(t.Context(), name, contract.DefaultImage, func(w *tar.Writer) error {
+			writes++
+			require.NoError(t, w.WriteHeader(&tar.Header{Name: "bin/tool", Mode: 0o755, Size: 6}))
+			_, _ = fmt.Fprint(w, "echo ", writes)
+			return failure
+		})
+	}
+	require.ErrorIs(t, install(assert.AnError), assert.AnError)
+	require.NoError(t, install(nil))
+	require.NoError(t, install(nil))
+
+	labels := map[string]string{"proofloop.run": name}
+	output, _ := sh(t, e.start(t, sandbox.Spec{Bundle: name, User: "77", Labels: labels}), "cd "+sandbox.BundleDir+" && ! touch x 2>/dev/null && bin/tool")
+	assert.Equal(t, "2", output)
+	require.NoError(t, e.RemoveAll(t.Context(), labels))
+}
+
+func (e engine) TestEachSandboxHasItsOwnServices(t *testing.T) {
+	const fetch = `python3 -c 'import urllib.request as u; print(u.urlopen("http://localhost:5432/name").read().decode())' 2>&1 | tail -n 2`
+	service := func(script, ready string) []sandbox.Service {
+		return []sandbox.Service{{Name: "db", Image: contract.DefaultImage, Env: []string{"N=one"}, Command: []string{"sh", "-c", script}, Ready: ready}}
+	}
+	db := service(`cd /tmp; (sleep 2; echo $N >name) & exec python3 -m http.server 5432`, "test -e /tmp/name")
+	box, other := e.start(t, sandbox.Spec{}), e.start(t, sandbox.Spec{})
+	require.NoError(t, box.Serve(t.Context(), db))
+	require.NoError(t, box.StopAll(t.Context()))
+	again, err := e.Attach(t.Context(), box.ID())
+	require.NoError(t, err)
+	require.NoError(t, again.Serve(t.Context(), db))
+	output, _ := sh(t, box, fetch)
+	assert.Equal(t, "one", output)
+	output, _ = sh(t, other, fetch)
+	assert.Regexp(t, "refused|Cannot assign|unreachable", output)
+
+	require.NoError(t, again.StopServices(t.Context()))
+	require.NoError(t, box.StopServices(t.Context()))
+	require.NoError(t, box.Serve(t.Context(), service(`cd /tmp; cat name >was 2>&1; mv was name; exec python3 -m http.server 5432`, "")))
+	output, _ = sh(t, box, fetch)
+	assert.Contains(t, output, "No such file")
+
+	err = other.Serve(t.Context(), service("echo no password was given; exit 7", ""))
+	require.ErrorIs(t, err, sandbox.ErrInvalid)
+	assert.ErrorContains(t, err, "the service db: the sandbox cannot start: it exited 7:\nno password was given")
 }

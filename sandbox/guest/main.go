@@ -8,11 +8,11 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
@@ -29,14 +29,14 @@ func run(name string, args []string) error {
 	switch {
 	case name == filepath.Base(wire.OutcomeCommand):
 		return declare(args)
-	case len(args) == 1 && args[0] == "bridge":
-		return bridge()
-	case len(args) == 3 && args[0] == "init":
-		lifetime, err := time.ParseDuration(args[1])
-		if err != nil {
+	case len(args) == 2 && args[0] == "bridge":
+		return bridge(socket(args[1]))
+	case len(args) == 2 && args[0] == "init":
+		var boot wire.Boot
+		if err := json.Unmarshal([]byte(args[1]), &boot); err != nil {
 			return err
 		}
-		return serve(lifetime, args[2])
+		return serve(boot)
 	default:
 		return errors.New("proofloop starts this program; it has no use on its own")
 	}

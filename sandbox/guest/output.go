@@ -40,3 +40,9 @@ func (o *output) kept() (kept []byte, omitted int64) {
 	}
 	return slices.Concat(o.head, gap, tail), omitted
 }
+
+func (o *output) from(offset int) []byte {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Clone(o.head[min(offset, len(o.head)):])
+}

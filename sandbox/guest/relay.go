@@ -8,6 +8,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
 	"sync"
 )
 
@@ -56,16 +60,44 @@ func (r *relay) accept(x exchange, port int) error {
 	select {
 	case <-x.ctx.Done():
 	case conn := <-queue:
-		defer conn.Close()
-		go func() {
-			defer conn.Close()
-			_, _ = io.Copy(conn, x.body)
-		}()
-		reply := flushing{x.ResponseWriter}
-		_, _ = reply.Write(nil)
-		_, _ = io.Copy(reply, conn)
+		carry(x, conn)
 	}
 	return nil
+}
+
+// dial is accept the other way around: it connects the worker to a port that a task listens on.
+func dial(x exchange, port int) error {
+	conn, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", port))
+	if err == nil {
+		carry(x, conn)
+	}
+	return err
+}
+
+func carry(x exchange, conn net.Conn) {
+	defer conn.Close()
+	go func() {
+		defer conn.Close()
+		_, _ = io.Copy(conn, x.body)
+	}()
+	reply := flushing{x.ResponseWriter}
+	_, _ = reply.Write(nil)
+	_, _ = io.Copy(reply, conn)
+}
+
+// listenLine is a socket in the state LISTEN, with its port in hex.
+var listenLine = regexp.MustCompile(`(?m)^ *\d+: \w+:(\w{4}) \w+:\w+ 0A `)
+
+func listeningPorts(context.Context, bool) (ports []int, _ error) {
+	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		data, _ := os.ReadFile(table)
+		for _, m := range listenLine.FindAllSubmatch(data, -1) {
+			port, _ := strconv.ParseUint(string(m[1]), 16, 16)
+			ports = append(ports, int(port))
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports), nil
 }
 
 type flushing struct{ w http.ResponseWriter }

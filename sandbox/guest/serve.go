@@ -20,28 +20,31 @@ import (
 	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
 
-// serve is PID 1. It ends the sandbox after lifetime, in case no worker ever comes back to do so.
-func serve(lifetime time.Duration, user string) error {
+// serve is PID 1. It ends the sandbox after its lifetime, in case no worker ever comes back to do so.
+func serve(boot wire.Boot) error {
 	if os.Getpid() != 1 {
 		return errors.New("init runs only as a sandbox's first process")
 	}
-	time.AfterFunc(lifetime, func() { os.Exit(0) })
+	time.AfterFunc(boot.Lifetime, func() { os.Exit(0) })
 	if err := harden(); err != nil {
 		return err
 	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
+	listener, err := net.Listen("unix", socket(boot.Lock))
 	if err != nil {
 		return err
 	}
+	if boot.Memory > 0 {
+		go watchMemory(boot.Memory)
+	}
 
 	server := &http.Server{
-		Handler:   routes(user),
+		Handler:   locked(boot.Lock, routes(boot.User)),
 		Protocols: new(http.Protocols),
 		// Far above one stream's window, so that a stalled stream does not stall the others.
 		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerConnection: 4<<20 - 1, MaxReceiveBufferPerStream: 512 << 10},
 	}
 	server.Protocols.SetUnencryptedHTTP2(true)
-	return server.Serve(bridgesOnly{listener})
+	return server.Serve(listener)
 }
 
 func routes(user string) http.Handler {
@@ -52,6 +55,7 @@ func routes(user string) http.Handler {
 		})
 	}
 	var (
+		since = time.Now()
 		jobs  = newSupervisor(owner)
 		marks = &marks{dirs: map[string]listing{}}
 		ports = &relay{waiting: map[int]chan net.Conn{}}
@@ -59,6 +63,10 @@ func routes(user string) http.Handler {
 	)
 	mux.Handle(wire.RouteRun, call(jobs.run))
 	mux.Handle(wire.RoutePeek, call(jobs.peek))
+	mux.Handle(wire.RouteTail, call(jobs.tail))
+	mux.Handle(wire.RouteSearch, call(searchSince(since)))
+	mux.Handle(wire.RoutePorts, call(listeningPorts))
+	mux.Handle(wire.RouteDial, stream(dial))
 	mux.Handle(wire.RouteStopAll, call(jobs.stopAll))
 	mux.Handle(wire.RouteMark, call(marks.mark))
 	mux.Handle(wire.RouteChanges, call(marks.changes))

@@ -3,21 +3,22 @@
 package main
 
 import (
-	"bytes"
-	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
-	"syscall"
 	"time"
+
+	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
 
-// socket is abstract, so there is no file for a task to replace.
-const socket = "@proofloop-guest"
+// socket is abstract, so there is no file for a task to replace. Its name is the guest's own,
+// since a sandbox and its services share one network.
+func socket(lock string) string { return "@proofloop-" + lock }
 
 // bridge joins the stdio of a Docker exec to the guest's socket. Each worker makes its own, so one
 // that died in the middle of a frame leaves nothing behind to confuse the next.
-func bridge() error {
+func bridge(socket string) error {
 	conn, err := net.Dial("unix", socket)
 	for start := time.Now(); err != nil && time.Since(start) < 10*time.Second; {
 		time.Sleep(2 * time.Millisecond) // the exec can overtake PID 1's start
@@ -32,39 +33,14 @@ func bridge() error {
 	return <-done
 }
 
-// bridgesOnly turns away every peer but a Docker exec, so that no task can drive the guest.
-type bridgesOnly struct{ *net.UnixListener }
-
-func (l bridgesOnly) Accept() (net.Conn, error) {
-	for {
-		conn, err := l.AcceptUnix()
-		if err != nil {
-			return nil, err
+// locked keeps tasks from driving the guest. The peer's credentials would not do: gVisor gives the
+// guest its own.
+func locked(lock string, next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if wire.Lock(r.Header.Get(wire.KeyHeader)) != lock {
+			http.Error(w, "wrong key", http.StatusForbidden)
+			return
 		}
-		if startedFromOutside(peer(conn)) {
-			return conn, nil
-		}
-		conn.Close()
+		next.ServeHTTP(w, r)
 	}
-}
-
-// peer returns the pid at the other end of conn, or 0.
-func peer(conn *net.UnixConn) (pid int) {
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return 0
-	}
-	_ = raw.Control(func(fd uintptr) {
-		if cred, err := syscall.GetsockoptUcred(int(fd), syscall.SOL_SOCKET, syscall.SO_PEERCRED); err == nil {
-			pid = int(cred.Pid)
-		}
-	})
-	return pid
-}
-
-// startedFromOutside reports whether pid's parent is outside the sandbox, as only PID 1's and an
-// exec's are. The kernel escapes newlines in a process's name, so the line cannot be forged.
-func startedFromOutside(pid int) bool {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	return err == nil && bytes.Contains(status, []byte("\nPPid:\t0\n"))
 }

@@ -3,15 +3,16 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"os/signal"
-	"regexp"
 	"strconv"
 	"sync"
 	"syscall"
@@ -94,6 +95,16 @@ func (s *supervisor) peek(_ context.Context, id string) (exit wire.Exit, _ error
 	return exit, nil
 }
 
+// tail is peek for one who has read the start already. It ends where the output's kept start does.
+func (s *supervisor) tail(_ context.Context, t wire.Tail) (exit wire.Exit, _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if j, ok := s.jobs[t.ID]; ok {
+		exit.Output = j.output.from(t.From)
+	}
+	return exit, nil
+}
+
 func (s *supervisor) startOrJoin(c wire.Command) *job {
 	s.mu.Lock() // held until the pid is in s.exits, or the reaper could miss it
 	defer s.mu.Unlock()
@@ -130,6 +141,9 @@ func (s *supervisor) startOrJoin(c wire.Command) *job {
 
 func (s *supervisor) spawn(c wire.Command, out io.Writer) (pid int, drained chan struct{}, err error) {
 	cmd := exec.Command(shell(), append([]string{"-c", c.Script, "sh"}, c.Args...)...)
+	if c.Script == "" && len(c.Args) > 0 {
+		cmd = exec.Command(c.Args[0], c.Args[1:]...)
+	}
 	cmd.Dir = c.Dir
 	cmd.Env = cmd.Environ()
 	if s.owner.home != "" {
@@ -169,10 +183,23 @@ func (s *supervisor) spawn(c wire.Command, out io.Writer) (pid int, drained chan
 
 // pipe makes a pipe that the task owns, or it could not open /dev/stdout.
 func (s *supervisor) pipe() (r, w *os.File, err error) {
-	if r, w, err = os.Pipe(); err == nil {
-		_ = r.Chown(s.owner.uid, s.owner.gid)
+	if r, w, err = os.Pipe(); err != nil || s.owner.uid == 0 || r.Chown(s.owner.uid, s.owner.gid) == nil {
+		return r, w, err
 	}
-	return r, w, err
+	// gVisor gives away only a pipe that has a name.
+	name := "/dev/shm/" + rand.Text()
+	defer os.Remove(name)
+	if err := errors.Join(r.Close(), w.Close(), syscall.Mkfifo(name, 0o600), os.Lchown(name, s.owner.uid, s.owner.gid)); err != nil {
+		return nil, nil, err
+	}
+	both, err := os.OpenFile(name, os.O_RDWR, 0) // so that neither end waits for the other
+	if err != nil {
+		return nil, nil, err
+	}
+	defer both.Close()
+	r, readErr := os.Open(name)
+	w, err = os.OpenFile(name, os.O_WRONLY, 0)
+	return r, w, errors.Join(readErr, err)
 }
 
 func shell() string {
@@ -227,25 +254,27 @@ func (s *supervisor) stopAll(ctx context.Context, _ bool) (bool, error) {
 func killTasks() (found int) {
 	_ = syscall.Kill(-1, syscall.SIGSTOP)
 	defer func() { _ = syscall.Kill(-1, syscall.SIGCONT) }()
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && !startedFromOutside(pid) {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-			found++
-		}
+	for _, pid := range tasks() {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+		found++
 	}
 	return found
 }
 
-var oomKillLine = regexp.MustCompile(`(?m)^oom_kill (\d+)$`)
-
-// oomKills counts the processes that the kernel has killed here for memory, by cgroup v2 or v1.
-func oomKills() (n int) {
-	for _, name := range []string{"memory.events", "memory/memory.oom_control"} {
-		data, _ := os.ReadFile("/sys/fs/cgroup/" + name)
-		if m := oomKillLine.FindSubmatch(data); m != nil {
-			n, _ = strconv.Atoi(string(m[1]))
+func tasks() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && !startedFromOutside(pid) {
+			pids = append(pids, pid)
 		}
 	}
-	return n
+	return pids
+}
+
+// startedFromOutside reports whether pid's parent is outside the sandbox, as only PID 1's and an
+// exec's are. A process can put a newline in its name, so the field is found from the end.
+func startedFromOutside(pid int) bool {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	return len(fields) > 1 && string(fields[1]) == "0"
 }

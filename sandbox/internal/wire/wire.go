@@ -4,7 +4,11 @@
 // Like the guest it imports only the standard library, so that both build offline from source.
 package wire
 
-import "time"
+import (
+	"crypto/sha256"
+	"fmt"
+	"time"
+)
 
 // Where the guest lives in a sandbox. BinDir is a read-only volume, so no task can replace it.
 const (
@@ -15,10 +19,29 @@ const (
 	OutcomeFile    = RunDir + "/outcome.json"
 )
 
+// Boot is what the guest is started with, as JSON. Tasks can read it.
+type Boot struct {
+	Lifetime time.Duration
+	User     string
+	Lock     string // what Lock makes of the key that every request must carry
+	// Memory is set where the kernel would end the whole sandbox rather than its largest task.
+	Memory int64
+}
+
+// KeyHeader carries a sandbox's key, which is in a label of its container, where no task can see it.
+const KeyHeader = "Key"
+
+// Lock gives a key's public counterpart. It also names the guest's socket.
+func Lock(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
+
 // The guest's routes. Each takes a POST.
 const (
 	RouteRun     = "/run"
 	RoutePeek    = "/peek"
+	RouteTail    = "/tail"
+	RouteSearch  = "/search"
+	RoutePorts   = "/ports"
+	RouteDial    = "/dial"
 	RouteStopAll = "/stop-all"
 	RouteWrite   = "/write"
 	RouteRead    = "/read"
@@ -34,7 +57,7 @@ type Command struct {
 	// second, which is how a new worker finds an agent that outlived the old one. Optional.
 	ID      string
 	Script  string
-	Args    []string // the script's $1, $2, ...
+	Args    []string // the script's $1, $2, ...; with no Script, a program and its arguments
 	Dir     string
 	Env     []string // KEY=value, on top of the image's
 	Stdin   []byte
@@ -50,6 +73,12 @@ type Exit struct {
 	Output      []byte // stdout and stderr together
 	Omitted     int64  // bytes left out of the middle of Output
 	Duration    time.Duration
+}
+
+// Tail asks for what a command has printed after its first From bytes.
+type Tail struct {
+	ID   string
+	From int
 }
 
 // Change is a file or link that differs from when its folder was marked.
