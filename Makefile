@@ -8,8 +8,8 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 WORKFLOWCHECK := $(TOOLS)/workflowcheck-v0.6.0/workflowcheck
 PYTHON_TOOLS := ruff==0.14.0 mypy==1.18.2
 
-# Tests get no key, and none of the shell's settings but those that find Go and the engine.
-KEPT := PATH HOME TMPDIR LANG CGO_ENABLED GO[A-Z]* DOCKER_[A-Z_]* SSH_AUTH_SOCK SSL_CERT_[A-Z]* XDG_CACHE_HOME
+# Tests get no key, and none of the shell's settings but those that find Go, the engine and npm.
+KEPT := PATH HOME TMPDIR LANG CGO_ENABLED GO[A-Z]* DOCKER_[A-Z_]* SSH_AUTH_SOCK SSL_CERT_[A-Z]* NPM_CONFIG_REGISTRY XDG_CACHE_HOME
 SCRUBBED := env $(shell awk 'BEGIN { for (name in ENVIRON) if (name !~ /^($(subst $() ,|,$(KEPT)))$$/ && name ~ /^[A-Za-z_][A-Za-z0-9_]*$$/) print "-u", name }')
 # The tests' own modules are fetched first, while a proxy's settings still apply.
 GO_TEST = go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$(CURDIR)/bin/proofloop PROOFLOOP_TEST_RUNTIMES='$(RUNTIMES)' go test -count=1 -timeout=40m

@@ -15,6 +15,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/chat"
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
@@ -53,7 +54,7 @@ func (a *Activities) site(ctx context.Context, task run.Task) (*workspace.Site, 
 		return nil, err
 	}
 	return &workspace.Site{
-		Backend: a.Backend, Spares: a.Spares, Store: a.Store, Plan: p, Source: source,
+		Backend: a.Backend, Spares: a.Spares, Store: a.Store, Plan: p, Source: source, Getenv: a.Getenv,
 		Home: a.Home.ID(), Run: task.Run, Attempt: task.Attempt, Lifetime: task.Time.Duration + afterlife,
 	}, nil
 }
@@ -92,7 +93,8 @@ func failure(ctx context.Context, err error) error {
 	case fault.IsPermanent(err), errors.Is(err, store.ErrNotFound):
 		return temporal.NewNonRetryableApplicationError(message, "Permanent", nil)
 	default:
-		return temporal.NewApplicationError(message, "Infrastructure")
+		outage, _ := errors.AsType[gateway.Outage](err)
+		return temporal.NewApplicationErrorWithOptions(message, "Infrastructure", temporal.ApplicationErrorOptions{NextRetryDelay: outage.RetryAfter})
 	}
 }
 

@@ -10,17 +10,14 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/proofloop/proofloop/internal/agent"
-	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/atif"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/ladder"
 	"github.com/proofloop/proofloop/internal/plan"
-	"github.com/proofloop/proofloop/internal/prompt"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
-	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
-	"github.com/proofloop/proofloop/sandbox"
 )
 
 // RunAgent runs one attempt's agent and freezes the tree that it leaves. A retry goes on from the
@@ -69,19 +66,20 @@ func (t *attempt) metered(ctx context.Context, work func(context.Context) error)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	config := gateway.Config{Model: t.rung.ModelID(), Announce: func() error { return t.pulse.beat(ctx) }}
+	config := gateway.Config{Model: t.rung.ModelID(), Announce: func() error { return t.pulse.beat(ctx) }, Tell: func(news string) { t.pulse.announce(news) }}
 	if config.Model != "" {
 		if config.Endpoint, err = t.rung.Provider.Endpoint(t.Getenv); err != nil {
 			return fmt.Errorf("this worker cannot call %s: %s", t.rung.Model, err.Error()) // unmarked: another may
 		}
 	}
-	if config.Ledger, err = gateway.OpenLedger(t.journal(t.task.Task), t.task.Allowance, t.rung.Price, last.Tally); err != nil {
+	allowance := gateway.Allowance{Cost: t.task.Allowance, Tokens: t.task.Tokens}
+	if config.Ledger, err = gateway.OpenLedger(t.journal(t.task.Task), allowance, t.rung.Price, last.Tally); err != nil {
 		return err
 	}
 	t.gateway = gateway.New(config)
 	t.pulse = &pulse{
 		store: t.Store, record: run.ProgressRecord(t.task.Run, t.task.Attempt),
-		ledger: config.Ledger, began: time.Now().Add(-last.Elapsed.Duration),
+		gateway: t.gateway, began: time.Now().Add(-last.Elapsed.Duration),
 	}
 	stopBeating := every(heartbeatInterval, func() { _ = t.pulse.beat(ctx) })
 	t.pulse.announce(last.Action)
@@ -91,7 +89,7 @@ func (t *attempt) metered(ctx context.Context, work func(context.Context) error)
 	}
 	t.gateway.Close()
 	stopBeating()
-	return errors.Join(err, t.pulse.flush(ctx), config.Ledger.Close())
+	return errors.Join(err, t.pulse.flush(ctx), t.transcribe(ctx), config.Ledger.Close())
 }
 
 func (a *Activities) journal(task run.Task) string {
@@ -107,81 +105,37 @@ func (t *attempt) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	network, err := t.workspace.Connect(ctx, t.site.Plan.Sandbox.AgentEgress)
+	if err != nil {
+		return err
+	}
+	session.Env = network.Env
 	err = worker.Work(ctx, session)
+	network.Close()
 	t.gateway.Close()
 	if fatal := t.gateway.Err(); fatal != nil {
 		return errors.Join(fatal, t.save(ctx, true))
 	}
-	if err != nil {
-		return err // and the sandbox stays, for the next try
+	if err != nil { // and the sandbox stays, for the next try
+		if outage, ok := errors.AsType[gateway.Outage](t.gateway.Trouble()); ok {
+			return outage
+		}
+		return err
 	}
 	if err := t.workspace.StopAll(ctx); err != nil {
 		return err
 	}
+	if refused := network.Refused(); len(refused) > 0 {
+		t.saved.Notes = append(t.saved.Notes, "the agent "+workspace.Refusal("agent_egress", t.site.Plan.Sandbox.AgentEgress, refused))
+	}
+	for _, why := range t.gateway.Refusals() {
+		t.saved.Notes = append(t.saved.Notes, "the gateway refused a call: "+why)
+	}
 	return t.finish(ctx)
 }
 
-// begin words the prompts and finds or makes the sandbox.
-func (t *attempt) begin(ctx context.Context) (*agent.Session, error) {
-	s := &agent.Session{
-		N: t.task.Attempt, Rung: t.rung, Deadline: t.pulse.began.Add(t.task.Time.Duration),
-		Transcript: &t.saved.Transcript, Save: t.save, Announce: t.pulse.announce,
-	}
-	if err := t.word(ctx, s); err != nil {
-		return nil, err
-	}
-	var err error
-	if t.saved.Sandbox == "" {
-		err = t.inherit(ctx)
-	} else if t.workspace, err = t.site.Attach(ctx, t.saved.Sandbox); errors.Is(err, sandbox.ErrNotFound) {
-		err = nil
-	}
-	if s.NewSandbox = t.workspace == nil; s.NewSandbox && err == nil {
-		opening := time.Now()
-		if t.workspace, err = t.site.ForAgent(ctx, t.saved.Work.Candidate()); err == nil {
-			t.saved.Sandbox = t.workspace.ID()
-		}
-		s.Deadline = s.Deadline.Add(time.Since(opening)) // a slow engine is not the agent's doing
-	}
-	s.Workspace = t.workspace
-	return s, err
-}
-
-func (t *attempt) word(ctx context.Context, s *agent.Session) error {
-	packet, err := prompt.Assemble(ctx, t.site, &t.status, t.task.Time.Duration)
-	if err != nil {
-		return err
-	}
-	var errs [4]error
-	s.Prompt, errs[0] = packet.Text()
-	s.System, errs[1] = prompt.System(t.rung.Agent == contract.Builtin)
-	t.saved.Work.Prompt, errs[2] = t.Store.Put(ctx, []byte(s.Prompt))
-	t.saved.Work.SystemPrompt, errs[3] = t.Store.Put(ctx, []byte(s.System))
-	return errors.Join(errs[:]...)
-}
-
-// inherit starts an attempt from the incumbent tree, and from the conversation that it continues.
-func (t *attempt) inherit(ctx context.Context) error {
-	_, incumbent := ladder.Incumbent(&t.status)
-	t.saved.Work.Tree, t.saved.Work.Change = run.Known(incumbent.ID), incumbent.Change
-	if !t.status.Current.Continues {
-		return nil
-	}
-	before, err := agent.LoadCheckpoint(ctx, t.Store, t.task.Run, t.task.Attempt-1)
-	t.saved.Transcript = before.Continue()
-	return err
-}
-
-func (t *attempt) agent(ctx context.Context) (agent.Agent, error) {
-	if t.rung.Agent == contract.Builtin {
-		return agent.Builtin{Model: t.Models(t.gateway.Endpoint, t.gateway.Model, t.gateway)}, nil
-	}
-	files, err := tree.Load(ctx, t.Store, t.rung.Files)
-	return agent.Command{Files: files, Gateway: t.gateway.Handler()}, err
-}
-
 func (t *attempt) save(ctx context.Context, files bool) error {
-	if files {
+	if files && !t.rung.ReadOnly {
 		// The agent's processes are alive and may spoil the reading. The tree saved before then stands.
 		if frozen, err := t.workspace.Freeze(ctx); err == nil && frozen.Candidate.ID != "" {
 			t.saved.Work = keep(t.saved.Work, frozen)
@@ -195,15 +149,17 @@ func keep(work run.Work, frozen workspace.Frozen) run.Work {
 	return work
 }
 
-func (t *attempt) finish(ctx context.Context) error {
-	frozen, err := t.workspace.Freeze(ctx)
-	if err != nil {
-		return err
+func (t *attempt) finish(ctx context.Context) (err error) {
+	var frozen workspace.Frozen
+	if !t.rung.ReadOnly {
+		if frozen, err = t.workspace.Freeze(ctx); err != nil {
+			return err
+		}
+		t.saved.Work = keep(t.saved.Work, frozen)
 	}
-	t.saved.Work = keep(t.saved.Work, frozen)
 	work, final := &t.saved.Work, t.pulse.progress()
 	work.Claim, work.Notes = t.saved.Claim, slices.Concat(t.saved.Notes, frozen.Notes)
-	work.Spend, work.Refused, work.Duration = final.Tally.Spend, final.Tally.Refused, final.Elapsed
+	work.Spend, work.Refused, work.OutOfTokens, work.Duration = final.Tally.Spend, final.Tally.Refused, final.Tally.OutOfTokens, final.Elapsed
 	t.saved.Done = true
 	if err := t.save(ctx, false); err != nil {
 		return err
@@ -213,4 +169,15 @@ func (t *attempt) finish(ctx context.Context) error {
 		t.site.Stock(ctx)
 	}
 	return nil
+}
+
+// transcribe stores the attempt as ATIF, however this try of it is ending.
+func (t *attempt) transcribe(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	system, err := t.Store.Get(ctx, t.saved.Work.SystemPrompt)
+	if err != nil {
+		return err
+	}
+	trajectory := atif.Of(t.task.Run, t.task.Attempt, t.rung, string(system), t.saved.Transcript, t.gateway.Ledger.Tally().Spend)
+	return t.Store.Save(ctx, run.TrajectoryRecord(t.task.Run, t.task.Attempt), trajectory)
 }

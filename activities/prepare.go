@@ -4,12 +4,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/proofloop/proofloop/internal/adapter"
+	"github.com/proofloop/proofloop/internal/agent"
 	"github.com/proofloop/proofloop/internal/gate"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/workspace"
 )
 
-// Prepare makes the run's snapshot, and runs its checks on the base.
+// Prepare makes the run's snapshot, runs its checks on the base, and makes sure that its agents can start.
 func (a *Activities) Prepare(ctx context.Context, task run.Task) (run.Prepared, error) {
 	var prepared run.Prepared
 	started := time.Now()
@@ -21,8 +23,35 @@ func (a *Activities) Prepare(ctx context.Context, task run.Task) (run.Prepared, 
 				Name: g.Name, Title: g.Title, Criterion: g.Criterion, Applies: g.Applies(site.Plan, results),
 			})
 		}
-		return err
+		if err != nil || !summary.Reproduced() {
+			return err
+		}
+		return probeAgents(ctx, site)
 	})
 	prepared.Duration.Duration = time.Since(started)
 	return prepared, err
+}
+
+// probeAgents finds out now, before any spend, what would otherwise stop the run on a later rung.
+func probeAgents(ctx context.Context, site *workspace.Site) error {
+	probed := map[string]bool{"": true} // the agents that need only a shell have no bundle
+	for _, rung := range site.Plan.Ladder {
+		bundle, err := site.Bundle(ctx, rung, func(string) {})
+		if err != nil {
+			return err
+		}
+		if probed[bundle] {
+			continue
+		}
+		probed[bundle] = true
+		w, err := site.ForAgent(ctx, site.Plan.Base.Unchanged(), bundle)
+		if err != nil {
+			return err
+		}
+		err = agent.Probe(ctx, adapter.All[rung.Agent], w, site.Plan.Sandbox.Image)
+		if w.Discard(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

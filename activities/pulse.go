@@ -16,11 +16,11 @@ import (
 // pulse reports an attempt's progress: to Temporal, for the worker that may take over, and to the
 // store, for those who watch.
 type pulse struct {
-	store  *store.Store
-	record string
-	ledger *gateway.Ledger
-	began  time.Time // as if the attempt had never been interrupted
-	action atomic.Value
+	store   *store.Store
+	record  string
+	gateway *gateway.Gateway
+	began   time.Time // as if the attempt had never been interrupted
+	action  atomic.Value
 
 	mu sync.Mutex // so that no report overtakes a later one
 }
@@ -39,9 +39,12 @@ func (a *Activities) lastProgress(ctx context.Context, task run.Task) (run.Progr
 
 func (p *pulse) announce(action string) { p.action.Store(action) }
 
+// elapsed is the time worked, which waiting out a rate limit is not.
+func (p *pulse) elapsed() time.Duration { return time.Since(p.began) - p.gateway.Waited() }
+
 func (p *pulse) progress() run.Progress {
 	action, _ := p.action.Load().(string)
-	return run.Progress{Tally: p.ledger.Tally(), Elapsed: run.Seconds{Duration: time.Since(p.began)}, Action: action}
+	return run.Progress{Tally: p.gateway.Ledger.Tally(), Elapsed: run.Seconds{Duration: p.elapsed()}, Action: action}
 }
 
 // beat returns once the server has the report. The SDK's own heartbeat may be held back or lost,

@@ -35,7 +35,7 @@ func (a *Activities) Salvage(ctx context.Context, task run.Task) (run.Work, erro
 	written, journalErr := gateway.ReadJournal(a.journal(task))
 	work := saved.Work
 	if saved.Sandbox != "" && !saved.Done {
-		if frozen, err := a.freezeLeftover(ctx, task, saved.Sandbox); err == nil && frozen.Candidate.ID != "" {
+		if frozen, err := a.freezeLeftover(ctx, task, saved); err == nil && frozen.Candidate.ID != "" {
 			work = keep(work, frozen) // or else the tree that it last saved stands
 		}
 	}
@@ -43,14 +43,14 @@ func (a *Activities) Salvage(ctx context.Context, task run.Task) (run.Work, erro
 	return work, failure(ctx, errors.Join(savedErr, progressErr, journalErr))
 }
 
-func (a *Activities) freezeLeftover(ctx context.Context, task run.Task, sandbox string) (workspace.Frozen, error) {
+func (a *Activities) freezeLeftover(ctx context.Context, task run.Task, saved agent.Checkpoint) (workspace.Frozen, error) {
 	ctx, cancel := context.WithTimeout(ctx, freezeTimeout)
 	defer cancel()
 	site, err := a.site(ctx, task)
-	if err != nil {
+	if err != nil || saved.Rung > 0 && site.Plan.Ladder[saved.Rung-1].ReadOnly {
 		return workspace.Frozen{}, err
 	}
-	w, err := site.Attach(ctx, sandbox)
+	w, err := site.Attach(ctx, saved.Sandbox)
 	if err != nil {
 		return workspace.Frozen{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -16,8 +17,9 @@ import (
 
 var (
 	binary = os.Getenv("PROOFLOOP_BINARY")
-	// kept is all that a story has of this shell: how to find Go's cache and the engine.
-	kept []string
+	// kept is all that a story has of this shell: how to find Go's cache, the engine and npm.
+	kept         []string
+	keptVariable = regexp.MustCompile(`(?i)^(DOCKER_|SSL_CERT_|NPM_CONFIG_REGISTRY=)`)
 )
 
 func TestMain(m *testing.M) {
@@ -51,7 +53,7 @@ func prepare(dir string) error {
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@localhost",
 	}
 	for _, entry := range os.Environ() {
-		if strings.HasPrefix(entry, "DOCKER_") {
+		if keptVariable.MatchString(entry) {
 			kept = append(kept, entry)
 		}
 	}

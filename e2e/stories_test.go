@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -28,23 +29,40 @@ import (
 
 var recordTo = flag.String("record", "", "add the histories that the stories name to this folder")
 
-func TestStories(t *testing.T) {
+func TestStories(t *testing.T) { tell(t, "testdata") }
+
+// TestAgents runs the real programs, from npm, through the same stories.
+func TestAgents(t *testing.T) {
+	for _, agent := range [][3]string{
+		{"claude-code", "anthropic/claude-sonnet-5-5", "ANTHROPIC_API_KEY"},
+		{"codex", "openai/gpt-6.2-sol", "OPENAI_API_KEY"},
+		{"gemini", "gemini/gemini-3.8-flash", "GEMINI_API_KEY"},
+		{"opencode", "anthropic/claude-sonnet-5-5", "ANTHROPIC_API_KEY"},
+	} {
+		t.Run(agent[0], func(t *testing.T) {
+			tell(t, "testdata/agents", "AGENT="+agent[0], "MODEL="+agent[1], "KEY_VARIABLE="+agent[2])
+		})
+	}
+}
+
+func tell(t *testing.T, stories string, vars ...string) {
 	source, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata",
+		Dir:                 stories,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			dir := filepath.Join(env.WorkDir, "state")
-			env.Vars = append(append(env.Vars, kept...), home.Env+"="+dir, "HOME="+env.WorkDir, "SOURCE="+source, "OUR_SANDBOXES="+homeFilter(dir))
+			env.Vars = append(slices.Concat(env.Vars, kept, vars), home.Env+"="+dir, "HOME="+env.WorkDir, "SOURCE="+source, "OUR_SANDBOXES="+homeFilter(dir))
 			env.Defer(func() { tidy(dir) })
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "exits": exits, "field": field, "model": model, "await": await, "get": get,
 			"registry": registry, "sandboxes": sandboxes, "record": record, "kill-server": killServer,
+			"expand": expand, "site": site,
 		},
 	})
 }
@@ -99,7 +117,7 @@ func field(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// model SCRIPT plays a script as both providers, and writes each request to $WORK/request-N.
+// model SCRIPT plays a script as every provider, and writes each request to $WORK/request-N.
 func model(ts *testscript.TestScript, _ bool, args []string) {
 	var steps []modeltest.Step
 	ts.Check(yaml.UnmarshalWithOptions([]byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), &steps, yaml.Strict()))
@@ -116,6 +134,27 @@ func model(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv("KEY", modeltest.Key)
 	ts.Setenv("ANTHROPIC_BASE_URL", server.URL)
 	ts.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
+	ts.Setenv("GOOGLE_GEMINI_BASE_URL", server.URL)
+}
+
+// expand FILE... replaces each $NAME in files.
+func expand(ts *testscript.TestScript, _ bool, files []string) {
+	for _, file := range files {
+		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(os.Expand(ts.ReadFile(file), ts.Getenv)), 0o600))
+	}
+}
+
+// site NAME DIR serves a folder at the address in $NAME, and logs each request to $WORK/NAME.log.
+func site(ts *testscript.TestScript, _ bool, args []string) {
+	log, err := os.Create(filepath.Join(ts.Getenv("WORK"), args[0]+".log"))
+	ts.Check(err)
+	files := http.FileServer(http.Dir(ts.MkAbs(args[1])))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(log, r.RequestURI, r.Header.Get("Authorization"))
+		files.ServeHTTP(w, r)
+	}))
+	ts.Defer(func() { server.Close(); log.Close() })
+	ts.Setenv(args[0], server.Listener.Addr().String())
 }
 
 // registry sets $REGISTRY to one that has no images.

@@ -3,14 +3,17 @@ package starter
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/proofloop/proofloop/internal/agent"
+	"github.com/proofloop/proofloop/internal/atif"
 	"github.com/proofloop/proofloop/internal/chat"
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -18,8 +21,8 @@ import (
 )
 
 type logsOptions struct {
-	attempt int
-	prompts bool
+	attempt       int
+	prompts, atif bool
 }
 
 type logsResult struct {
@@ -45,10 +48,14 @@ func (a *app) logsCommand() *cobra.Command {
 	}, func(ctx context.Context, v view) error { return a.logs(ctx, v, o) })
 	cmd.Flags().IntVar(&o.attempt, "attempt", 0, "show only attempt `N`")
 	cmd.Flags().BoolVar(&o.prompts, "prompts", false, "also show what the agents were told")
+	cmd.Flags().BoolVar(&o.atif, "atif", false, "print one attempt's transcript as ATIF (default: the last attempt's)")
 	return cmd
 }
 
 func (a *app) logs(ctx context.Context, v view, o logsOptions) error {
+	if o.atif {
+		return a.trajectory(ctx, v, cmp.Or(o.attempt, len(v.Attempts), 1))
+	}
 	book := &logbook{store: a.store, prompts: o.prompts, entries: []logEntry{}}
 	if v.Base != nil && o.attempt == 0 {
 		book.addStored(ctx, 0, "checks", "the checks on the base", v.Base.Log)
@@ -76,6 +83,23 @@ func (a *app) logs(ctx context.Context, v view, o logsOptions) error {
 			}
 		}
 	})
+}
+
+// trajectory is made from the checkpoint, so an attempt that is under way has one too.
+func (a *app) trajectory(ctx context.Context, v view, n int) error {
+	saved, savedErr := agent.LoadCheckpoint(ctx, a.store, v.ID, n)
+	system, systemErr := a.store.Get(ctx, saved.Work.SystemPrompt)
+	progress, progressErr := run.LoadProgress(ctx, a.store, v.ID, n)
+	p, err := plan.Load(ctx, a.store, v.Plan)
+	switch err = errors.Join(savedErr, systemErr, progressErr, err); {
+	case err != nil:
+		return err
+	case len(saved.Turns) == 0:
+		return fault.BadInput("run %s has no attempt %d", v.ID, n)
+	case n <= len(v.Attempts):
+		saved.Rung = v.Attempts[n-1].Rung
+	}
+	return a.stdout.encode(atif.Of(v.ID, n, p.Ladder[max(saved.Rung, 1)-1], string(system), saved.Transcript, progress.Tally.Spend))
 }
 
 // logbook gathers entries, and keeps the first error.

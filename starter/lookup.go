@@ -48,7 +48,7 @@ func (a *app) look(ctx context.Context, id string) (view, error) {
 	if !v.Worker {
 		progress.Tally = progress.Tally.Abandoned()
 	}
-	v.Spend, v.Action, v.calling = v.Plus(progress.Tally.Spend), progress.Action, progress.Tally.Held > 0
+	v.Spend, v.Action, v.calling = v.Plus(progress.Tally.Spend), progress.Action, progress.Tally.HeldTokens > 0
 	v.Elapsed.Duration += progress.Elapsed.Duration
 	return v, err
 }

@@ -42,7 +42,7 @@ proofloop/RUN. Your files, index and current branch are never changed.
 
 It reads proofloop.yaml from the repo if there is one. Flags override the file.`,
 		Example: `  proofloop repair --check "go test ./..."
-  proofloop repair --check "pytest tests/test_fare.py" --image my-app:dev --budget 1
+  proofloop repair --check "pytest tests/test_fare.py" --agent claude-code --budget 1
   proofloop repair -f nightly.yaml --id "nightly-$(date +%F)" --ok-if-passing --json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
@@ -58,8 +58,8 @@ It reads proofloop.yaml from the repo if there is one. Flags override the file.`
 	flags.StringVar(&o.dir, "repo", ".", "work as if started in `DIR`")
 	flags.StringArrayVar(&o.Checks, "check", nil, "a failing `COMMAND` to make pass; may be repeated")
 	flags.StringVar(&o.Goal, "goal", "", "tell the agent what the fix is for, in `TEXT`")
-	flags.StringVar(&o.Image, "image", "", "the Docker `IMAGE` that has the check's tools (default "+contract.DefaultImage+")")
-	flags.StringVar(&o.Agent, "agent", "", "the `AGENT`: builtin, or the contract's command (default builtin)")
+	flags.StringVar(&o.Image, "image", "", "the Docker `IMAGE` that has the check's tools (default: detected from the repo)")
+	flags.StringVar(&o.Agent, "agent", "", "the `AGENT`: builtin, claude-code, codex, gemini, opencode, or the contract's command (default builtin)")
 	flags.StringVar(&o.Model, "model", "", "the model, as `PROVIDER/ID` (default: by whichever key is set)")
 	flags.Func("budget", "the most to spend, in `USD` (default 5)", func(usd string) error { o.Budget = &usd; return nil })
 	flags.StringVar(&o.id, "id", "", "name the run `ID`; the same command again joins that run")
@@ -68,7 +68,7 @@ It reads proofloop.yaml from the repo if there is one. Flags override the file.`
 	cobra.CheckErr(errors.Join(
 		cmd.MarkFlagFilename("file", "yaml", "yml"),
 		cmd.MarkFlagDirname("repo"),
-		cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions([]string{contract.Builtin, contract.Command}, cobra.ShellCompDirectiveNoFileComp)),
+		cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(contract.Agents, cobra.ShellCompDirectiveNoFileComp)),
 		cmd.RegisterFlagCompletionFunc("model", cobra.FixedCompletions(price.Models(), cobra.ShellCompDirectiveNoFileComp)),
 	))
 	return cmd

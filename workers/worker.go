@@ -20,6 +20,7 @@ import (
 	"github.com/proofloop/proofloop/activities"
 	"github.com/proofloop/proofloop/internal/chat"
 	"github.com/proofloop/proofloop/internal/chat/anthropic"
+	"github.com/proofloop/proofloop/internal/chat/gemini"
 	"github.com/proofloop/proofloop/internal/chat/openai"
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/gateway"
@@ -89,6 +90,8 @@ func model(endpoint plan.Endpoint, id string, via http.RoundTripper) chat.Model 
 	switch {
 	case endpoint.Kind == contract.Anthropic:
 		return anthropic.New(id, via)
+	case endpoint.Kind == contract.Gemini:
+		return gemini.New(id, via)
 	case endpoint.API == contract.ResponsesAPI:
 		return openai.NewResponses(id, via)
 	default:

@@ -69,12 +69,13 @@ func (r *repair) reproduce(ctx workflow.Context) error {
 	return nil
 }
 
-// runAgent grants an attempt all that is left of the budget, and charges the run what it spent.
+// runAgent grants an attempt all that its run and its rung have left, and charges the run what it spent.
 func (r *repair) runAgent(ctx workflow.Context, step *run.Step) (work run.Work, err error) {
 	r.Current = step
 	task := run.AgentTask{
 		Task:      r.task(min(r.Limits.AttemptTimeout.Duration, ladder.TimeLeft(r.Status))),
-		Allowance: ladder.Allowance(r.Status),
+		Allowance: ladder.Allowance(r.Status, step.Rung),
+		Tokens:    ladder.TokensLeft(r.Status),
 	}
 	if task.Status, err = r.publish(ctx, run.Running); err != nil {
 		return work, err
@@ -92,7 +93,7 @@ func (r *repair) runAgent(ctx workflow.Context, step *run.Step) (work run.Work, 
 func (r *repair) salvage(ctx workflow.Context, task run.AgentTask) (work run.Work) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	if err := workflow.ExecuteLocalActivity(quick(ctx, "salvage the attempt"), do.Salvage, task.Task).Get(ctx, &work); err != nil {
-		return run.Work{Spend: run.Spend{Cost: task.Allowance, UpperBound: true}}
+		return run.Work{Spend: run.Spend{Cost: task.Allowance, UpperBound: true, Unreported: task.Tokens}}
 	}
 	return work
 }

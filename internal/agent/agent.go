@@ -28,6 +28,9 @@ type Agent interface {
 type Workspace interface {
 	Run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error)
 	Peek(ctx context.Context, id string) ([]byte, error)
+	Tail(ctx context.Context, id string, from int) ([]byte, error)
+	StopAll(ctx context.Context) error
+	Changes(ctx context.Context, dir string) ([]sandbox.Change, error)
 	Put(ctx context.Context, dir string, files tree.Files) error
 	Get(ctx context.Context, dir string, paths []string, limit int64) (tree.Files, error)
 	Listen(ctx context.Context, port int) (net.Listener, error)
@@ -39,8 +42,10 @@ type Session struct {
 	Rung           plan.Rung
 	System, Prompt string
 	Workspace      Workspace
-	NewSandbox     bool // the transcript's steps, if any, were taken in another
-	Deadline       time.Time
+	NewSandbox     bool     // the transcript's steps, if any, were taken in another
+	Env            []string // for its commands
+	// TimeLeft is asked again when it has run out, since waiting for a provider does not count.
+	TimeLeft func() time.Duration
 
 	// Transcript is the agent's to add to. It may begin with steps that were saved before.
 	*Transcript
@@ -57,12 +62,41 @@ type Transcript struct {
 	Inherited int       `json:"inherited,omitempty"`
 	Claim     run.Claim `json:"claim,omitzero"`
 	Notes     []string  `json:"notes,omitempty"` // on how it ended
+	Launch    Launch    `json:"launch,omitzero"`
 }
 
 // environment keeps Python from caching a file that the agent may edit again within the second.
-var environment = []string{"PYTHONDONTWRITEBYTECODE=1"}
+func (s *Session) environment() []string {
+	env := append([]string{"PYTHONDONTWRITEBYTECODE=1"}, s.Env...)
+	if s.Rung.ReadOnly {
+		env = append(env, "XDG_CACHE_HOME=/tmp/cache", "XDG_CONFIG_HOME=/tmp/config")
+	}
+	return env
+}
 
-const outOfTime = "the agent ran out of time"
+const (
+	outOfTime   = "the agent ran out of time"
+	outOfBudget = "the budget had too little left for the agent's next call"
+)
+
+// timed gives a context that ends with the agent's time. The clock is here and not in the guest, so
+// that it stands still while the agent waits for a worker.
+func (s *Session) timed(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	if s.TimeLeft() <= 0 {
+		cancel()
+	}
+	go func() {
+		defer cancel()
+		for left := s.TimeLeft(); left > 0 && ctx.Err() == nil; left = s.TimeLeft() {
+			select {
+			case <-time.After(left):
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return ctx, cancel
+}
 
 // declare records a claim, bounded and safe to show.
 func (t *Transcript) declare(claim run.Claim) {

@@ -34,7 +34,7 @@ func (b Builtin) Work(ctx context.Context, s *Session) error {
 	if len(s.Turns) == s.Inherited {
 		s.Turns = append(s.Turns, chat.Turn{Role: chat.User, Text: s.Prompt})
 	}
-	timed, cancel := context.WithDeadline(ctx, s.Deadline)
+	timed, cancel := s.timed(ctx)
 	defer cancel()
 	note, err := (&loop{Session: s, model: b.Model, maxTokens: maxTokens}).run(timed)
 	if err != nil && ctx.Err() == nil && timed.Err() != nil {
@@ -92,7 +92,7 @@ func (l *loop) ask(ctx context.Context) (note string, err error) {
 	if size(l.window()) > maxWindow {
 		l.compact()
 	}
-	reply, err := l.model.Reply(ctx, chat.Request{System: l.System, Tools: tools, Turns: l.window(), MaxTokens: l.maxTokens})
+	reply, err := l.model.Reply(ctx, chat.Request{System: l.System, Tools: l.tools(), Turns: l.window(), MaxTokens: l.maxTokens})
 	if refusal, ok := errors.AsType[*chat.Refusal](err); ok {
 		return l.refused(refusal)
 	} else if err != nil {
@@ -109,7 +109,7 @@ func (l *loop) refused(refusal *chat.Refusal) (note string, err error) {
 	said := text.Line(refusal.Error(), 400)
 	switch {
 	case refusal.Status == http.StatusPaymentRequired:
-		return "the budget had too little left for the agent's next call", nil
+		return outOfBudget, nil
 	case refusal.ContextFull():
 		if l.shrink() {
 			return "", nil

@@ -32,7 +32,7 @@ func (w *echoing) Run(_ context.Context, c sandbox.Command) (sandbox.Exit, error
 
 func session() *Session {
 	return &Session{
-		Prompt: "the packet", Workspace: &echoing{}, Deadline: time.Now().Add(time.Hour), Transcript: &Transcript{},
+		Prompt: "the packet", Workspace: &echoing{}, TimeLeft: func() time.Duration { return time.Hour }, Transcript: &Transcript{},
 		Save: func(context.Context, bool) error { return nil }, Announce: func(string) {},
 	}
 }
@@ -112,7 +112,7 @@ func TestEndings(t *testing.T) {
 	assert.True(t, fault.IsPermanent(Builtin{refuse(404)}.Work(t.Context(), session())))
 
 	late := session()
-	late.Deadline = time.Now()
+	late.TimeLeft = func() time.Duration { return 0 }
 	require.NoError(t, Builtin{modelFunc(func(ctx context.Context, _ chat.Request) (chat.Turn, error) {
 		return chat.Turn{}, ctx.Err()
 	})}.Work(t.Context(), late))

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,6 +42,11 @@ var tools = []chat.Tool{
 			"needs_input: only a person can say how to go on.", "ready", "cannot_satisfy", "needs_input"),
 		required("reason", "What you changed and why; or the conflict; or the question."),
 		optional("check", "string", "For cannot_satisfy: the name of the check.")),
+}
+
+// tools are those that the rung needs. It is the sandbox that keeps a read-only one from writing.
+func (l *loop) tools() []chat.Tool {
+	return slices.DeleteFunc(slices.Clone(tools), func(t chat.Tool) bool { return l.Rung.ReadOnly && t.Name == "edit" })
 }
 
 // args are those of all the tools.
@@ -122,6 +126,9 @@ func (l *loop) call(ctx context.Context, id string, call chat.Call) (string, err
 	case "read":
 		return l.read(ctx, a)
 	case "edit":
+		if l.Rung.ReadOnly {
+			return "", mistake("The files are read-only.")
+		}
 		return l.edit(ctx, id, a)
 	case "declare_outcome":
 		return l.declareOutcome(a)
@@ -138,7 +145,7 @@ func (l *loop) shell(ctx context.Context, id string, a args) (string, error) {
 	if a.Timeout > 0 {
 		timeout = time.Duration(min(a.Timeout, 24*60*60) * float64(time.Second))
 	}
-	exit, err := l.Workspace.Run(ctx, sandbox.Command{ID: id, Script: a.Command, Env: environment, Timeout: timeout, Keep: resultBytes})
+	exit, err := l.Workspace.Run(ctx, sandbox.Command{ID: id, Script: a.Command, Env: l.environment(), Timeout: timeout, Keep: resultBytes})
 	ending := fmt.Sprintf("[exit code %d]", exit.Code)
 	switch {
 	case exit.TimedOut:
@@ -158,12 +165,6 @@ func (l *loop) declareOutcome(a args) (string, error) {
 	}
 	l.declare(run.Claim{Kind: a.Outcome, Check: a.Check, Reason: a.Reason})
 	return "Recorded.", nil
-}
-
-// Describe gives a call as one safe line.
-func Describe(call chat.Call) string {
-	a, _ := parse(call)
-	return text.Line(call.Name+" "+cmp.Or(a.Command, a.Path, a.Outcome, call.Args), 160)
 }
 
 type parameter struct {

@@ -15,8 +15,8 @@ import (
 const (
 	BaseURL = "https://gateway.proofloop.invalid"
 	Key     = "proofloop-holds-the-real-key"
-	Retries = 2
-	Timeout = 15 * time.Minute
+	Retries = 0 // the gateway has its own
+	Timeout = 25 * time.Minute
 )
 
 // Model answers a conversation.

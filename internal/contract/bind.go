@@ -15,11 +15,6 @@ import (
 // maxNodes stops a small file of nested aliases from unfolding into a huge one.
 const maxNodes = 100_000
 
-// unsupportedKeys are refused by name, since a guess at a typo would mislead.
-var unsupportedKeys = []string{
-	"sandbox.dockerfile", "sandbox.egress", "sandbox.agent_egress", "sandbox.setup_secrets", "sandbox.services",
-}
-
 // binder fills a Contract from YAML's syntax tree. A plain Unmarshal would turn 3.10 into "3.1",
 // could not suggest a key, and would forget the lines that later errors need.
 type binder struct {
@@ -152,9 +147,6 @@ func (b *binder) bindKey(parent string, pair *ast.MappingValueNode, into reflect
 	fields := fieldsOf(into)
 	if field, ok := fields[name]; ok {
 		return b.bind(key, pair.Value, field)
-	}
-	if slices.Contains(unsupportedKeys, key) {
-		return b.Errorf(key, "%s is not supported by this release: put what the checks need in the image", key)
 	}
 	known := slices.Sorted(maps.Keys(fields))
 	return b.Errorf(key, "unknown key %q; did you mean %q? (%s takes %s)",

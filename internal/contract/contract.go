@@ -14,17 +14,28 @@ const FileName = "proofloop.yaml"
 
 // The agents that a rung can name.
 const (
-	Builtin = "builtin"
-	Command = "command"
+	Builtin    = "builtin"
+	ClaudeCode = "claude-code"
+	Codex      = "codex"
+	GeminiCLI  = "gemini"
+	OpenCode   = "opencode"
+	Command    = "command"
 )
 
-// The kinds of provider, and the APIs of the openai kind.
+// The kinds of provider, each also the name of a built-in one; and the APIs of the openai kind.
 const (
 	Anthropic = "anthropic"
 	OpenAI    = "openai"
+	Gemini    = "gemini"
 
 	ChatAPI      = "chat"
 	ResponsesAPI = "responses"
+)
+
+// Agents and Kinds list the names above.
+var (
+	Agents = []string{Builtin, ClaudeCode, Codex, GeminiCLI, OpenCode, Command}
+	Kinds  = []string{Anthropic, OpenAI, Gemini}
 )
 
 // Defaults for what a contract leaves out.
@@ -38,19 +49,20 @@ const (
 	DefaultCheckTimeout   = 10 * time.Minute
 )
 
-// Contract is the file as written. A zero value means that the key was left out.
+// Contract is the file as written. A zero value means that the key was left out. The doc and oneof
+// tags are for the JSON Schema.
 type Contract struct {
-	Version   Count               `yaml:"version"`
-	Objective string              `yaml:"objective"`
-	Sandbox   Sandbox             `yaml:"sandbox"`
-	Checks    Checks              `yaml:"checks"`
-	Protected []Glob              `yaml:"protected"`
-	Editable  []Glob              `yaml:"editable"`
-	Gates     map[string]Gate     `yaml:"gates"`
-	Ladder    []Rung              `yaml:"ladder"`
-	Limits    Limits              `yaml:"limits"`
-	Providers map[string]Provider `yaml:"providers"`
-	Prices    map[string]Price    `yaml:"prices"`
+	Version   Count               `yaml:"version" doc:"The format of this file: 1."`
+	Objective string              `yaml:"objective" doc:"What the fix is for. The agent is told."`
+	Sandbox   Sandbox             `yaml:"sandbox" doc:"Where agents and checks run."`
+	Checks    Checks              `yaml:"checks" doc:"The evidence that a repair needs."`
+	Protected []Glob              `yaml:"protected" doc:"Paths that no agent may change."`
+	Editable  []Glob              `yaml:"editable" doc:"Inputs of checks that may change, at the price of needs_review."`
+	Gates     map[string]Gate     `yaml:"gates" doc:"Gates to turn off, or to give a timeout."`
+	Ladder    []Rung              `yaml:"ladder" doc:"The agents to try. A stall moves to the next."`
+	Limits    Limits              `yaml:"limits" doc:"Bounds on the whole run."`
+	Providers map[string]Provider `yaml:"providers" doc:"Further endpoints that serve models."`
+	Prices    map[string]Price    `yaml:"prices" doc:"By PROVIDER/ID, in USD for a million tokens."`
 
 	// Path and Text are those of the file; both are empty for a contract made of flags.
 	Path  string
@@ -58,103 +70,140 @@ type Contract struct {
 	lines map[string]int // by key, such as ladder[0].model
 }
 
-// Sandbox says where agents and checks run.
+// Sandbox says where agents and checks run. A list that is nil was left out; an empty one was written.
 type Sandbox struct {
-	Image    string            `yaml:"image"`
-	Setup    []string          `yaml:"setup"`
-	Runtime  string            `yaml:"runtime"`
-	Platform string            `yaml:"platform"`
-	CPUs     Number            `yaml:"cpus"`
-	Memory   Bytes             `yaml:"memory"`
-	User     string            `yaml:"user"`
-	Workdir  string            `yaml:"workdir"`
-	Env      map[string]string `yaml:"env"`
+	Image       string             `yaml:"image" doc:"Default: detected from the repo."`
+	Dockerfile  string             `yaml:"dockerfile" doc:"Builds the image, with its folder as the context."`
+	Setup       []string           `yaml:"setup" doc:"Commands that run once, and again when they or the lock files change."`
+	Egress      []Host             `yaml:"egress" doc:"The hosts that set-up may reach. Default: the ecosystem's usual ones."`
+	AgentEgress []Host             `yaml:"agent_egress" doc:"The hosts that agents may reach. Default: none."`
+	Secrets     []Secret           `yaml:"setup_secrets" doc:"Variables and files for set-up alone."`
+	Services    map[string]Service `yaml:"services" doc:"Servers on each sandbox's loopback."`
+	Runtime     string             `yaml:"runtime" doc:"Such as runsc, for gVisor."`
+	Platform    string             `yaml:"platform" doc:"Such as linux/amd64."`
+	CPUs        Number             `yaml:"cpus" doc:"For each sandbox. Default: 4."`
+	Memory      Bytes              `yaml:"memory" doc:"For each sandbox. Default: 4g."`
+	User        string             `yaml:"user" doc:"Runs the commands. Default: the image's."`
+	Workdir     string             `yaml:"workdir" doc:"Where the tree is. Default: /workspace."`
+	Env         map[string]string  `yaml:"env" doc:"For every phase, so never a secret."`
+}
+
+// Secret is a variable or a file of the user's, by name.
+type Secret struct {
+	Env  string `yaml:"env" doc:"A variable of the shell that runs proofloop."`
+	File string `yaml:"file" doc:"A file on this machine."`
+	At   string `yaml:"at" doc:"Where set-up finds the file. Default: the same path, from the sandbox's home or the tree."`
+}
+
+// Service is a server that checks need.
+type Service struct {
+	Image   string            `yaml:"image" doc:"The server's image."`
+	Env     map[string]string `yaml:"env" doc:"The server's variables."`
+	Command []string          `yaml:"command" doc:"Replaces the image's command."`
+	Ready   string            `yaml:"ready" doc:"Runs in the service's container until it exits 0."`
 }
 
 // Checks are the evidence that a repair needs.
 type Checks struct {
-	Visible []Check       `yaml:"visible"`
-	Suite   Suite         `yaml:"suite"`
-	Hidden  []HiddenCheck `yaml:"hidden"`
+	Visible []Check       `yaml:"visible" doc:"One must fail on the base, and all must pass on the fix."`
+	Suite   Suite         `yaml:"suite" doc:"What passes on the base must still pass. Default: detected; false for none."`
+	Hidden  []HiddenCheck `yaml:"hidden" doc:"Must pass on the fix. No agent sees them."`
 }
 
 // Check is a command that passes when it exits 0.
 type Check struct {
-	Name    string   `yaml:"name"`
-	Run     string   `yaml:"run"`
-	Timeout Duration `yaml:"timeout"`
-	Runs    Count    `yaml:"runs"`
+	Name    string   `yaml:"name" doc:"Names it in results."`
+	Run     string   `yaml:"run" doc:"A command that passes when it exits 0."`
+	Timeout Duration `yaml:"timeout" doc:"Default: 10m."`
+	Runs    Count    `yaml:"runs" doc:"How often it must give the same answer. Default: by its length."`
 }
 
 // HiddenCheck is a check that no agent sees.
 type HiddenCheck struct {
-	Name    string   `yaml:"name"`
-	Run     string   `yaml:"run"`
-	Timeout Duration `yaml:"timeout"`
-	Overlay string   `yaml:"overlay"`
+	Name    string   `yaml:"name" doc:"Names it in results."`
+	Run     string   `yaml:"run" doc:"A command that passes when it exits 0."`
+	Timeout Duration `yaml:"timeout" doc:"Default: 10m."`
+	Overlay string   `yaml:"overlay" doc:"A folder that is copied over the tree for this check alone."`
 }
 
 // Suite is written as a command, as false, or in full.
 type Suite struct {
-	Run     string   `yaml:"run"`
-	Timeout Duration `yaml:"timeout"`
+	Run     string   `yaml:"run" doc:"The command."`
+	Timeout Duration `yaml:"timeout" doc:"Default: 10m."`
 	Off     bool
 }
 
 // Gate is written as true, as false, or in full.
 type Gate struct {
-	Timeout Duration `yaml:"timeout"`
+	Timeout Duration `yaml:"timeout" doc:"Running out of it is a doubt."`
 	Off     bool
 }
 
 // Rung is one agent of the ladder.
 type Rung struct {
-	Agent    string `yaml:"agent"`
-	Model    string `yaml:"model"`
-	Attempts Count  `yaml:"attempts"`
-	Context  string `yaml:"context"`
-	Run      string `yaml:"run"`
-	Files    string `yaml:"files"`
+	Agent    string   `yaml:"agent" doc:"Default: builtin." oneof:"builtin claude-code codex gemini opencode command"`
+	Model    string   `yaml:"model" doc:"PROVIDER/ID. Default: by the agent, and by which key is set."`
+	Attempts Count    `yaml:"attempts" doc:"The most on this rung. Default: until it stalls."`
+	Budget   *Dollars `yaml:"budget_usd" doc:"The most that this rung may spend of the run's budget."`
+	Context  string   `yaml:"context" doc:"Whether an attempt goes on with the last one's conversation." oneof:"continue fresh"`
+	ReadOnly Switch   `yaml:"read_only" doc:"It can only look, and advise the rungs after it."`
+	Package  string   `yaml:"package" doc:"The agent's npm tarball, unpacked folder or program, instead of the pinned one."`
+	Run      string   `yaml:"run" doc:"For a command agent: what to run."`
+	Files    string   `yaml:"files" doc:"For a command agent: a folder that arrives at /agent."`
 }
 
 // Limits bound the whole run.
 type Limits struct {
-	Attempts       Count    `yaml:"attempts"`
-	Budget         *Dollars `yaml:"budget_usd"`
-	AttemptTimeout Duration `yaml:"attempt_timeout"`
-	RunTimeout     Duration `yaml:"run_timeout"`
+	Attempts       Count    `yaml:"attempts" doc:"On all rungs together. Default: 6."`
+	Budget         *Dollars `yaml:"budget_usd" doc:"For all model calls. Default: 5."`
+	Tokens         Tokens   `yaml:"tokens" doc:"In and out, for all model calls. Default: any number."`
+	AttemptTimeout Duration `yaml:"attempt_timeout" doc:"Default: 10m."`
+	RunTimeout     Duration `yaml:"run_timeout" doc:"Default: 30m."`
 }
 
 // Provider is an endpoint that serves models.
 type Provider struct {
-	Kind    string `yaml:"kind"`
-	API     string `yaml:"api"`
-	BaseURL string `yaml:"base_url"`
-	KeyEnv  string `yaml:"key_env"`
+	Kind      string `yaml:"kind" doc:"Whose wire format it speaks." oneof:"anthropic openai gemini"`
+	API       string `yaml:"api" doc:"For the kind openai." oneof:"chat responses"`
+	BaseURL   string `yaml:"base_url" doc:"With /v1 for the kind openai, and without for the others."`
+	KeyEnv    string `yaml:"key_env" doc:"The variable that holds the key, if it takes one."`
+	KeyHeader string `yaml:"key_header" doc:"The header that carries the key. Default: the kind's usual one."`
 }
 
 // Price is in dollars for a million tokens.
 type Price struct {
-	Input      *Dollars `yaml:"input"`
-	Output     *Dollars `yaml:"output"`
-	CacheRead  *Dollars `yaml:"cache_read"`
-	CacheWrite *Dollars `yaml:"cache_write"`
+	Input      *Dollars  `yaml:"input" doc:"0 for a local model."`
+	Output     *Dollars  `yaml:"output" doc:"0 for a local model."`
+	CacheRead  *Dollars  `yaml:"cache_read" doc:"Default: as input."`
+	CacheWrite *Dollars  `yaml:"cache_write" doc:"Default: as input, or 1.25 times that for the kind anthropic."`
+	Long       LongPrice `yaml:"long" doc:"The price of the whole of a call whose prompt is long."`
+}
+
+// LongPrice replaces a Price for long prompts. Its cache rates rise as its input rate does.
+type LongPrice struct {
+	Above  Tokens   `yaml:"above" doc:"The longest prompt at the usual price."`
+	Input  *Dollars `yaml:"input" doc:"For a million tokens."`
+	Output *Dollars `yaml:"output" doc:"For a million tokens."`
 }
 
 // Reaches lists the keys by which the contract reaches beyond the sandbox: to the user's files,
-// keys or money.
+// keys, machine or money.
 func (c *Contract) Reaches() (keys []string) {
-	if len(c.Providers) > 0 {
-		keys = append(keys, "providers")
+	for key, used := range map[string]bool{
+		"providers":     len(c.Providers) > 0,
+		"prices":        len(c.Prices) > 0,
+		"dockerfile":    c.Sandbox.Dockerfile != "",
+		"setup_secrets": len(c.Sandbox.Secrets) > 0,
+		"egress":        slices.ContainsFunc(c.Sandbox.Egress, Host.local),
+		"agent_egress":  slices.ContainsFunc(c.Sandbox.AgentEgress, Host.local),
+		"overlay":       slices.ContainsFunc(c.Checks.Hidden, func(h HiddenCheck) bool { return h.Overlay != "" }),
+		"files":         slices.ContainsFunc(c.Ladder, func(r Rung) bool { return r.Files != "" }),
+		"package":       slices.ContainsFunc(c.Ladder, func(r Rung) bool { return r.Package != "" }),
+	} {
+		if used {
+			keys = append(keys, key)
+		}
 	}
-	if len(c.Prices) > 0 {
-		keys = append(keys, "prices")
-	}
-	if slices.ContainsFunc(c.Checks.Hidden, func(h HiddenCheck) bool { return h.Overlay != "" }) {
-		keys = append(keys, "overlay")
-	}
-	if slices.ContainsFunc(c.Ladder, func(r Rung) bool { return r.Files != "" }) {
-		keys = append(keys, "files")
-	}
+	slices.Sort(keys)
 	return keys
 }

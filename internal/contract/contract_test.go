@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -8,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/goccy/go-yaml"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
@@ -63,40 +66,50 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestMistakesNameTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nlimits:\n  budget: 5":                           `c.yaml:3: unknown key "budget"; did you mean "budget_usd"?`,
-		"Checks: {}":                                       `c.yaml:1: unknown key "Checks"; did you mean "checks"?`,
-		"limits:\n  budget_usd: .nan":                      "c.yaml:2: limits.budget_usd must be a number of dollars",
-		"limits: {budget_usd: NaN}":                        "limits.budget_usd must be",
-		"limits: {budget_usd: -1}":                         "limits.budget_usd must be",
-		"limits: {budget_usd: 1e400}":                      "limits.budget_usd must be",
-		"limits:\n  budget_usd: 1,50":                      "limits.budget_usd must be",
-		"limits:\n  budget_usd:":                           "c.yaml:2: limits.budget_usd has no value",
-		"limits: {attempts: 0}":                            "limits.attempts must be a whole number",
-		"limits: {attempts: 1.5}":                          "limits.attempts must be a whole number",
-		"limits: {run_timeout: 300}":                       "limits.run_timeout must be a time with a unit",
-		"limits: {run_timeout: -5m}":                       "limits.run_timeout must be",
-		"limits: {attempts: 1}\nlimits: {attempts: 2}":     "c.yaml:2: this is not valid YAML",
-		"checks:\n  visible: pytest":                       "c.yaml:2: checks.visible must be a list",
-		"checks:\n  visible:\n    - name: a":               `c.yaml:3: the check "a" has no command`,
-		"checks:\n  visible:\n    - run: ! grep x y":       "quote the value",
-		"checks: {visible: [{run: a, name: suite}]}":       `the name "suite" is taken`,
-		"ladder:\n  - agent: builtin\n  - agent: telepath": `c.yaml:3: this release has no agent "telepath"`,
-		"ladder: [{run: sh fix.sh}]":                       "run and files are for `agent: command`",
-		"protected: ['[']":                                 "protected[0] must be a pattern",
-		`protected: [db\migrations]`:                       "must separate folders with /",
-		"prices: {a/b: {input: 1}}":                        "needs both input and output",
-		"providers: {p: {kind: openai}}":                   "base_url must be an http or https URL",
-		"providers: {openai: {key_env: sk-abc}}":           "never the key itself",
-		"providers: {openai: {base_url: 'http://u:p@h/'}}": "stored with its password",
-		"sandbox: {egress: [example.org]}":                 "sandbox.egress is not supported by this release",
-		"sandbox: {workdir: /}":                            "sandbox.workdir must be",
-		"version:\u00a01\nlimits: {}":                      `"version:\u00a01"`,
-		"version: 2":                                       "reads contracts of version 1",
-		"version: 1\n---\nlimits: {}":                      "c.yaml:3: a second YAML document",
-		"objective: caf\xe9":                               "not UTF-8",
-		"limits: &a {<<: *a}":                              "unfold without end",
-		"objective: " + strings.Repeat("a", 1<<20):         "larger than the limit",
-		"objective: " + strings.Repeat("[", 100_000):       "larger than the limit of 10000 YAML tokens",
+		"\nlimits:\n  budget: 5":                                 `c.yaml:3: unknown key "budget"; did you mean "budget_usd"?`,
+		"Checks: {}":                                             `c.yaml:1: unknown key "Checks"; did you mean "checks"?`,
+		"limits:\n  budget_usd: .nan":                            "c.yaml:2: limits.budget_usd must be a number of dollars",
+		"limits: {budget_usd: NaN}":                              "limits.budget_usd must be",
+		"limits: {budget_usd: -1}":                               "limits.budget_usd must be",
+		"limits: {budget_usd: 1e400}":                            "limits.budget_usd must be",
+		"limits:\n  budget_usd: 1,50":                            "limits.budget_usd must be",
+		"limits:\n  budget_usd:":                                 "c.yaml:2: limits.budget_usd has no value",
+		"limits: {attempts: 0}":                                  "limits.attempts must be a whole number",
+		"limits: {attempts: 1.5}":                                "limits.attempts must be a whole number",
+		"limits: {run_timeout: 300}":                             "limits.run_timeout must be a time with a unit",
+		"limits: {run_timeout: -5m}":                             "limits.run_timeout must be",
+		"limits: {attempts: 1}\nlimits: {attempts: 2}":           "c.yaml:2: this is not valid YAML",
+		"checks:\n  visible: pytest":                             "c.yaml:2: checks.visible must be a list",
+		"checks:\n  visible:\n    - name: a":                     `c.yaml:3: the check "a" has no command`,
+		"checks:\n  visible:\n    - run: ! grep x y":             "quote the value",
+		"checks: {visible: [{run: a, name: suite}]}":             `the name "suite" is taken`,
+		"ladder:\n  - agent: builtin\n  - agent: telepath":       `c.yaml:3: this release has no agent "telepath"`,
+		"ladder: [{run: sh fix.sh}]":                             "run and files are for `agent: command`",
+		"protected: ['[']":                                       "protected[0] must be a pattern",
+		`protected: [db\migrations]`:                             "must separate folders with /",
+		"prices: {a/b: {input: 1}}":                              "needs both input and output",
+		"providers: {p: {kind: openai}}":                         "base_url must be an http or https URL",
+		"providers: {openai: {key_env: sk-abc}}":                 "never the key itself",
+		"providers: {openai: {base_url: 'http://u:p@h/'}}":       "stored with its password",
+		"sandbox: {egress: ['https://pypi.org/simple']}":         "sandbox.egress[0] must be a host with no scheme or path",
+		"sandbox: {agent_egress: ['*']}":                         "sandbox.agent_egress[0] must be a host",
+		"sandbox: {image: a, dockerfile: b}":                     "not both",
+		"sandbox: {setup_secrets: [{env: npm_abc-123}]}":         "never its value",
+		"sandbox: {setup_secrets: [{env: A, file: b}]}":          "a set-up secret is",
+		"sandbox: {services: {db: {ready: x}}}":                  `the service "db" needs an image`,
+		"limits: {tokens: 1.000}":                                "limits.tokens must be a whole number",
+		"ladder: [{agent: claude}]":                              `did you mean "claude-code"?`,
+		"ladder: [{agent: codex, budget_usd: 0}]":                "must be above zero",
+		"ladder: [{package: x}]":                                 "package is for an agent that comes from npm",
+		"prices: {a/b: {input: 1, output: 1, long: {above: 5}}}": "needs above, input and output",
+		"sandbox: {workdir: /}":                                  "sandbox.workdir must be",
+		"version:\u00a01\nlimits: {}":                            `"version:\u00a01"`,
+		"version: 2":                                             "reads contracts of version 1",
+		"version: 1\n---\nlimits: {}":                            "c.yaml:3: a second YAML document",
+		"objective: caf\xe9":                                     "not UTF-8",
+		"limits: &a {<<: *a}":                                    "unfold without end",
+		"objective: " + strings.Repeat("a", 1<<20):               "larger than the limit",
+		"objective: " + strings.Repeat("[", 100_000):             "larger than the limit of 10000 YAML tokens",
 	} {
 		_, err := read(t, text)
 		require.ErrorContains(t, err, want, "%.60s", text)
@@ -111,7 +124,7 @@ func TestFlagsOverrideTheFile(t *testing.T) {
 	assert.Equal(t, []Check{{Name: "check", Run: "b"}}, c.Checks.Visible)
 	assert.Equal(t, []Rung{{Agent: Command, Run: "fix", Model: "c/d"}}, c.Ladder)
 	assert.Zero(t, *c.Limits.Budget)
-	assert.EqualError(t, c.Override(Flags{Agent: "x"}), `this release has no agent "x": it has builtin and command`)
+	assert.EqualError(t, c.Override(Flags{Agent: "x"}), `this release has no agent "x"; did you mean "codex"? (it has builtin, claude-code, codex, gemini, opencode, command)`)
 }
 
 func TestGlobs(t *testing.T) {
@@ -149,6 +162,26 @@ func TestTheDocumentedContractsAreValid(t *testing.T) {
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
 		_, err := read(t, example)
-		assert.NoError(t, err, example)
+		require.NoError(t, err, example)
+		assert.NoError(t, validate(t, example), example)
+	}
+}
+
+func validate(t *testing.T, text string) error {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
+	require.NoError(t, err)
+	compiler := jsonschema.NewCompiler()
+	require.NoError(t, compiler.AddResource("schema.json", document))
+	data, err := yaml.YAMLToJSON([]byte(text))
+	require.NoError(t, err)
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
+	require.NoError(t, err)
+	return compiler.MustCompile("schema.json").Validate(value)
+}
+
+func TestTheSchemaFindsMistakes(t *testing.T) {
+	require.NoError(t, validate(t, "ladder: [{agent: "+strings.Join(Agents, "}, {agent: ")+"}]\nlimits: {tokens: 2m}\nchecks: {suite: false}"))
+	for _, text := range []string{"limit: {}", "limits: {attempts: 0}", "limits: {run_timeout: 300}", "ladder: [{agent: claude}]", "checks: {visible: a}"} {
+		assert.Error(t, validate(t, text), text)
 	}
 }

@@ -24,7 +24,7 @@ func (c *Contract) Override(f Flags) error {
 	c.Objective = cmp.Or(f.Goal, c.Objective)
 	if f.Image != "" {
 		c.forget("sandbox.image")
-		c.Sandbox.Image = f.Image
+		c.Sandbox.Image, c.Sandbox.Dockerfile = f.Image, ""
 	}
 	if f.Budget != nil {
 		c.Limits.Budget = new(Dollars)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"path"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/docker/go-units"
 
+	"github.com/proofloop/proofloop/internal/egress"
 	"github.com/proofloop/proofloop/internal/money"
 )
 
@@ -22,15 +24,58 @@ type scalar interface{ set(text string) error }
 // Count is a whole number above zero.
 type Count int
 
+// maxCount is there because more attempts would outgrow one workflow's history.
+const maxCount = 200
+
 func (c *Count) set(text string) error {
-	const most = 200 // more attempts would outgrow one workflow's history
 	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 || n > most {
-		return fmt.Errorf("must be a whole number from 1 to %d, not %q", most, text)
+	if err != nil || n < 1 || n > maxCount {
+		return fmt.Errorf("must be a whole number from 1 to %d, not %q", maxCount, text)
 	}
 	*c = Count(n)
 	return nil
 }
+
+// Tokens is a number of them above zero. It may be written 2_000_000, 500k or 2m.
+type Tokens int64
+
+func (t *Tokens) set(text string) error {
+	const most = 1e12
+	digits, unit := strings.ToLower(strings.ReplaceAll(text, "_", "")), 1.0
+	for suffix, factor := range map[string]float64{"k": 1e3, "m": 1e6} {
+		if rest, ok := strings.CutSuffix(strings.ToLower(text), suffix); ok {
+			digits, unit = rest, factor
+		}
+	}
+	n, err := strconv.ParseFloat(digits, 64)
+	if n *= unit; err != nil || !(n >= 1 && n <= most) || unit == 1 && strings.Contains(digits, ".") {
+		return fmt.Errorf("must be a whole number above zero, such as 200000, 500k or 2m, not %q", text)
+	}
+	*t = Tokens(math.Round(n))
+	return nil
+}
+
+// Switch is true or false.
+type Switch bool
+
+func (s *Switch) set(text string) error {
+	on, ok := parseSwitch(text)
+	if *s = Switch(on || strings.EqualFold(text, "yes")); !ok && !bool(*s) {
+		return fmt.Errorf("must be true or false, not %q", text)
+	}
+	return nil
+}
+
+// Host is a host that a sandbox may reach.
+type Host egress.Host
+
+func (h *Host) set(text string) error {
+	host, err := egress.ParseHost(text)
+	*h = Host(host)
+	return err
+}
+
+func (h Host) local() bool { return egress.Host(h).Local() }
 
 // Number is a number of CPUs.
 type Number float64

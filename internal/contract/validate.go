@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 // SuiteName is how an agent cites the repo's suite, so no check may have it.
@@ -36,9 +38,41 @@ func (c *Contract) validateSandbox() error {
 	if s.Platform != "" && !platform.MatchString(s.Platform) {
 		return c.Errorf("sandbox.platform", "sandbox.platform must be like linux/amd64, not %q", s.Platform)
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+	if s.Image != "" && s.Dockerfile != "" {
+		return c.Errorf("sandbox.dockerfile", "give sandbox.image or sandbox.dockerfile, not both")
+	}
+	return cmp.Or(c.validateEnv("sandbox.env.", s.Env), c.validateSecrets(), c.validateServices())
+}
+
+func (c *Contract) validateEnv(prefix string, env map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if !envName.MatchString(name) {
-			return c.Errorf("sandbox.env."+name, "%q cannot name an environment variable", name)
+			return c.Errorf(prefix+name, "%q cannot name an environment variable", name)
+		}
+	}
+	return nil
+}
+
+func (c *Contract) validateSecrets() error {
+	for i, secret := range c.Sandbox.Secrets {
+		switch key := fmt.Sprintf("sandbox.setup_secrets[%d]", i); {
+		case (secret.Env == "") == (secret.File == ""), secret.Env != "" && secret.At != "":
+			return c.Errorf(key, "a set-up secret is {env: NAME}, {file: PATH} or {file: PATH, at: PATH}")
+		case secret.Env != "" && !envName.MatchString(secret.Env):
+			return c.Errorf(key, "%s.env must be the name of a variable, never its value", key)
+		}
+	}
+	return nil
+}
+
+func (c *Contract) validateServices() error {
+	for _, name := range slices.Sorted(maps.Keys(c.Sandbox.Services)) {
+		service, key := c.Sandbox.Services[name], "sandbox.services."+name
+		if service.Image == "" {
+			return c.Errorf(key, "the service %q needs an image", name)
+		}
+		if err := c.validateEnv(key+".env.", service.Env); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -81,12 +115,16 @@ func (c *Contract) validateLadder() error {
 		rung, key := &c.Ladder[i], fmt.Sprintf("ladder[%d]", i)
 		rung.Agent, rung.Context = strings.ToLower(rung.Agent), strings.ToLower(rung.Context)
 		switch agent := cmp.Or(rung.Agent, Builtin); {
-		case agent != Builtin && agent != Command:
-			return c.Errorf(key+".agent", "this release has no agent %q: it has %s and %s", agent, Builtin, Command)
+		case !slices.Contains(Agents, agent):
+			return c.Errorf(key+".agent", "this release has no agent %q; did you mean %q? (it has %s)", agent, Nearest(agent, Agents), strings.Join(Agents, ", "))
 		case agent == Command && strings.TrimSpace(rung.Run) == "":
 			return c.Errorf(key, "a command agent needs a contract that says what to run: ladder: [{agent: command, run: ...}]")
-		case agent == Builtin && (rung.Run != "" || rung.Files != ""):
-			return c.Errorf(key, "run and files are for `agent: command`, and this rung's agent is builtin")
+		case agent != Command && (rung.Run != "" || rung.Files != ""):
+			return c.Errorf(key, "run and files are for `agent: command`, and this rung's agent is %s", agent)
+		case rung.Package != "" && (agent == Builtin || agent == Command):
+			return c.Errorf(key+".package", "package is for an agent that comes from npm, and %s does not", agent)
+		case rung.Budget != nil && *rung.Budget == 0:
+			return c.Errorf(key+".budget_usd", "a rung's budget_usd must be above zero: remove it for the run's")
 		case !slices.Contains([]string{"", "continue", "fresh"}, rung.Context):
 			return c.Errorf(key+".context", "context must be continue or fresh, not %q", rung.Context)
 		case agent == Command && rung.Context == "continue":
@@ -101,17 +139,19 @@ func (c *Contract) validateProviders() error {
 		p, key := c.Providers[name], "providers."+name
 		p.Kind, p.API = strings.ToLower(p.Kind), strings.ToLower(p.API)
 		c.Providers[name] = p
-		builtIn := name == Anthropic || name == OpenAI
+		builtIn := slices.Contains(Kinds, name)
 		if builtIn {
 			p.Kind = cmp.Or(p.Kind, name)
 		}
 		switch base, err := url.Parse(p.BaseURL); {
-		case p.Kind != Anthropic && p.Kind != OpenAI:
-			return c.Errorf(key+".kind", "%s.kind must be anthropic or openai, not %q", key, p.Kind)
+		case !slices.Contains(Kinds, p.Kind):
+			return c.Errorf(key+".kind", "%s.kind must be anthropic, openai or gemini, not %q", key, p.Kind)
 		case p.API != "" && (p.Kind != OpenAI || p.API != ChatAPI && p.API != ResponsesAPI):
 			return c.Errorf(key+".api", "%s.api must be chat or responses, and is for the kind openai", key)
 		case p.KeyEnv != "" && !envName.MatchString(p.KeyEnv):
 			return c.Errorf(key+".key_env", "%s.key_env must be the name of a variable, never the key itself", key)
+		case p.KeyHeader != "" && !httpguts.ValidHeaderFieldName(p.KeyHeader):
+			return c.Errorf(key+".key_header", "%s.key_header must be the name of a header, such as Authorization", key)
 		case builtIn && p.Kind == name && p.BaseURL == "":
 		case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "":
 			return c.Errorf(key+".base_url", "%s.base_url must be an http or https URL", key)
@@ -129,6 +169,8 @@ func (c *Contract) validatePrices() error {
 			return c.Errorf(key, "a price is for PROVIDER/ID, such as anthropic/%s", model)
 		case p.Input == nil || p.Output == nil:
 			return c.Errorf(key, "the price of %s needs both input and output, even if they are 0", model)
+		case p.Long != LongPrice{} && (p.Long.Above == 0 || p.Long.Input == nil || p.Long.Output == nil):
+			return c.Errorf(key+".long", "the long price of %s needs above, input and output", model)
 		}
 	}
 	return nil

@@ -64,3 +64,20 @@ func TestExcerptFindsTheFailureInNoise(t *testing.T) {
 	assert.NotContains(t, excerpt, "=== RUN")
 	assert.Less(t, len(excerpt), 3100)
 }
+
+func TestWhatACheckLacksIsFound(t *testing.T) {
+	for output, want := range map[string]Missing{
+		"E   ModuleNotFoundError: No module named 'yaml'":                                         {Module, "yaml", "", true},
+		"Error: Cannot find module '@scope/pad'":                                                  {Module, "@scope/pad", "", true},
+		"Error: Cannot find module './mine'":                                                      {},
+		`a.go:3:8: x.y/z@v1.0.0: Get "https://proxy.golang.org/x.zip": dial tcp: lookup: refused`: {Download, "", "", true},
+		"Error: connect ECONNREFUSED 127.0.0.1:6379":                                              {Server, "Redis", "", true},
+		"dial tcp 127.0.0.1:8080: connect: connection refused":                                    {Server, "", "", true},
+		"--- FAIL: TestA\n dial tcp [::1]:5432: connect: connection refused\n--- FAIL: TestB\n 1": {Server, "PostgreSQL", "", false},
+		"socket.gaierror: [Errno -3] Temporary failure in name resolution\nAssertionError":        {Network, "", "", false},
+	} {
+		got, _ := FindMissing([]byte(output))
+		got.Line = ""
+		assert.Equal(t, want, got, output)
+	}
+}

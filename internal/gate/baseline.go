@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,9 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 		return run.Baseline{}, Baseline{}, err
 	}
 	defer w.Discard()
+	if err := r.pointOutMissing(ctx, site); err != nil {
+		return run.Baseline{}, Baseline{}, err
+	}
 	for _, check := range site.Plan.Hidden { // only now that the snapshot is taken
 		check.Timeout = probeTime
 		result, err := runHidden(ctx, w, site.Store, check)
@@ -48,6 +52,7 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 		r.results.Hidden[check.Name] = result
 	}
 	var resultsErr, logErr error
+	r.summary.Notes, r.log = slices.Concat(site.Setup.Notes, r.summary.Notes), slices.Concat(site.Setup.Log, r.log)
 	r.summary.Summary = text.Line(strings.Join(r.sentences, "; "), 400)
 	r.summary.Results, resultsErr = site.Store.PutJSON(ctx, r.results)
 	r.summary.Log, logErr = site.Store.Put(ctx, r.log)
@@ -71,17 +76,13 @@ func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) (r
 			return false, err
 		}
 	}
-	if r.reproduced() && r.plan.Suite != nil {
+	if r.summary.Reproduced() && r.plan.Suite != nil {
 		err = r.runSuite(ctx, w, *r.plan.Suite)
 	}
-	if err == nil && r.reproduced() && (r.plan.Suite != nil || len(r.plan.Visible) > 1) {
+	if err == nil && r.summary.Reproduced() && (r.plan.Suite != nil || len(r.plan.Visible) > 1) {
 		err = r.confirm(ctx, w)
 	}
-	return r.reproduced(), err
-}
-
-func (r *reproduction) reproduced() bool {
-	return r.summary.Distance.Failing > 0 && len(r.summary.Flaky) == 0
+	return r.summary.Reproduced(), err
 }
 
 // confirm makes sure that what the other checks have left in the sandbox, and so in the snapshot,

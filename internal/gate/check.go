@@ -55,13 +55,18 @@ func runCheck(ctx context.Context, w *workspace.Workspace, check plan.Check, unc
 	if uncached {
 		script = `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-count=1"; ` + script
 	}
+	began := time.Now()
+	if err := w.RenewServices(ctx); err != nil {
+		return Result{}, err
+	}
+	waited := time.Since(began).Truncate(time.Millisecond)
 	exit, err := w.Run(ctx, sandbox.Command{Script: script, Dir: check.Dir, Timeout: check.Timeout, Keep: keptOutput})
 	if err != nil {
 		return Result{}, fmt.Errorf("run the check %q: %w", check.Name, err)
 	}
 	r := Result{
 		Code: exit.Code, TimedOut: exit.TimedOut, OutOfMemory: exit.OutOfMemory, Clipped: exit.Omitted > 0,
-		Report: diagnostic.Read(exit.Output), check: check, output: exit.Output, took: exit.Duration,
+		Report: diagnostic.Read(exit.Output), check: check, output: exit.Output, took: waited + exit.Duration,
 	}
 	if !r.Passed() {
 		r.Excerpt = diagnostic.Excerpt(exit.Output, excerptBytes)

@@ -68,7 +68,7 @@ func Optional() (names []string) {
 			names = append(names, g.Name)
 		}
 	}
-	return names
+	return append(names, plan.EnvironmentGate)
 }
 
 // Named finds a gate.

@@ -74,3 +74,5 @@ func (j *journal) append(event string, tally run.Tally) error {
 	}
 	return nil
 }
+
+func (j *journal) Close() error { return j.file.Close() }

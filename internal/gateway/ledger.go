@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"sort"
 	"sync"
 
 	"github.com/proofloop/proofloop/internal/money"
@@ -11,17 +13,28 @@ import (
 	"github.com/proofloop/proofloop/internal/run"
 )
 
-// leastOutput is the shortest reply worth paying a prompt for.
-const leastOutput = 256
+var (
+	errOutOfMoney  = errors.New("the budget has too little left for this call")
+	errOutOfTokens = errors.New("limits.tokens has too little left for this call")
+)
 
-var errOverBudget = errors.New("the budget has too little left for this call")
+// Allowance is what one attempt may use.
+type Allowance struct {
+	Cost   money.USD
+	Tokens int64 // zero: any number
+}
 
 // Ledger keeps one attempt within its allowance. What is spent and what is held for calls in
 // flight never add up to more.
 type Ledger struct {
-	allowance money.USD
+	allowance Allowance
 	price     price.Price
-	journal   *journal
+	journal   interface {
+		append(event string, tally run.Tally) error
+		io.Closer
+	}
+
+	cut bool // it was opened on calls that a dead worker left in flight
 
 	mu      sync.Mutex
 	tally   run.Tally
@@ -31,12 +44,13 @@ type Ledger struct {
 // OpenLedger opens an attempt's ledger where it was left. known is the tally of the attempt's last
 // heartbeat, which stands in for a journal that was lost with its host. Calls that were in flight
 // are charged their worst case.
-func OpenLedger(path string, allowance money.USD, p price.Price, known run.Tally) (*Ledger, error) {
+func OpenLedger(path string, allowance Allowance, p price.Price, known run.Tally) (*Ledger, error) {
 	j, written, err := openJournal(path)
 	if err != nil {
 		return nil, fmt.Errorf("open the spend journal: %w", err)
 	}
 	l := &Ledger{allowance: allowance, price: p, journal: j, tally: written, settled: make(chan struct{})}
+	l.cut = written.Later(known).HeldTokens > 0
 	if recovered := written.Later(known).Abandoned(); recovered != written {
 		if err := l.record("recover", recovered); err != nil {
 			return nil, errors.Join(err, l.Close())
@@ -53,20 +67,40 @@ func (l *Ledger) Tally() run.Tally {
 }
 
 // Close closes the journal.
-func (l *Ledger) Close() error { return l.journal.file.Close() }
+func (l *Ledger) Close() error { return l.journal.Close() }
+
+// bounds reports whether any call could pass the allowance.
+func (l *Ledger) bounds() bool { return !l.price.Free() || l.allowance.Tokens > 0 }
 
 // hold is a reservation for one call.
 type hold struct {
 	amount money.USD
-	output int64 // the most tokens that the call may be allowed to write
+	tokens int64
+	output int64 // the most tokens that each reply may be allowed
+}
+
+func (l *Ledger) worst(d demand, output int64) hold {
+	return hold{l.price.Worst(d.prompt, output*d.replies, d.hourCache), d.prompt + output*d.replies, output}
+}
+
+// check says which limit h would pass.
+func (l *Ledger) check(h hold) error {
+	switch t := l.tally; {
+	case h.amount > l.allowance.Cost-t.Cost-t.Held:
+		return errOutOfMoney
+	case l.allowance.Tokens > 0 && h.tokens > l.allowance.Tokens-t.TokensUsed()-t.HeldTokens:
+		return errOutOfTokens
+	default:
+		return nil
+	}
 }
 
 // reserve holds the worst case of a call. If that does not fit, it first waits for calls in flight,
 // which mostly cost far less than they hold; then it shortens the reply; and then it refuses.
-func (l *Ledger) reserve(ctx context.Context, prompt, wanted int64) (hold, error) {
+func (l *Ledger) reserve(ctx context.Context, d demand) (hold, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.tally.Held > 0 && l.price.Worst(prompt, wanted) > l.left() {
+	for l.tally.HeldTokens > 0 && l.check(l.worst(d, d.wanted)) != nil {
 		settled := l.settled
 		l.mu.Unlock()
 		select {
@@ -80,29 +114,28 @@ func (l *Ledger) reserve(ctx context.Context, prompt, wanted int64) (hold, error
 	}
 
 	next := l.tally
-	output := l.price.Affordable(prompt, wanted, l.left())
-	if output < min(wanted, leastOutput) {
-		if next.Refused = true; l.tally.Refused {
-			return hold{}, errOverBudget
+	if refusal := l.check(l.worst(d, d.least)); refusal != nil {
+		if next.Refused, next.OutOfTokens = true, errors.Is(refusal, errOutOfTokens); next == l.tally {
+			return hold{}, refusal
 		}
-		return hold{}, errors.Join(errOverBudget, l.record("refuse", next))
+		return hold{}, errors.Join(refusal, l.record("refuse", next))
 	}
-	h := hold{l.price.Worst(prompt, output), output}
-	next.Held += h.amount
+	tooLong := sort.Search(int(d.wanted)+1, func(n int) bool { return l.check(l.worst(d, int64(n))) != nil })
+	h := l.worst(d, int64(tooLong)-1)
+	next.Held, next.HeldTokens = next.Held+h.amount, next.HeldTokens+h.tokens
 	return h, l.record("reserve", next)
 }
-
-func (l *Ledger) left() money.USD { return l.allowance - l.tally.Cost - l.tally.Held }
 
 // settle replaces a hold with what the call cost. With no usage, that is all that was held.
 func (l *Ledger) settle(h hold, usage *price.Usage) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	spend := run.Spend{Cost: h.amount, UpperBound: h.amount > 0}
+	spend := run.Spend{Cost: h.amount, UpperBound: h.amount > 0, Unreported: h.tokens}
 	if usage != nil {
 		spend = run.Spend{Cost: l.price.Cost(*usage), Tokens: *usage}
 	}
-	l.tally.Spend, l.tally.Held, l.tally.Seq = l.tally.Plus(spend), l.tally.Held-h.amount, l.tally.Seq+1
+	t := &l.tally
+	t.Spend, t.Held, t.HeldTokens, t.Seq = t.Plus(spend), t.Held-h.amount, t.HeldTokens-h.tokens, t.Seq+1
 	// If this fails, the journal keeps the reservation, which is the safe side; and the next
 	// reservation fails too, and reports it.
 	_ = l.journal.append("settle", l.tally)

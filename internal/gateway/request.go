@@ -1,116 +1,164 @@
 package gateway
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
-	// defaultOutput bounds a reply whose request sets no limit.
-	defaultOutput = 16_384
-	maxOutput     = 1 << 20
+	maxOutput  = 1 << 20
+	maxChoices = 16
+	// leastOutput is the shortest reply worth paying a prompt for.
+	leastOutput = 256
+	// leastThinking is the least budget_tokens that Anthropic takes.
+	leastThinking = 1024
 	// promptOverhead covers what a provider adds to a prompt, such as its text about tool use.
 	promptOverhead = 1024
 )
 
 // unbounded are the fields that reach beyond the request, or change the price, in ways that no
-// reservation can cover. Each may have only the values listed.
-var unbounded = map[string][]any{
-	"n": {json.Number("1")}, "best_of": {json.Number("1")}, "background": {false},
-	"service_tier": {"default", "standard_only"}, "speed": {"standard"}, "inference_geo": {"global"},
-	"previous_response_id": nil, "conversation": nil, "prompt": nil, "context_management": nil,
-	"mcp_servers": nil, "container": nil, "web_search_options": nil, "plugins": nil, "models": nil,
-	"audio": nil, "image": nil, "prediction": nil, "prompt_cache_retention": nil, "prompt_cache_options": nil,
+// reservation can cover. Each may have only the values listed, as JSON.
+var unbounded = []struct {
+	field   string
+	allowed []string
+}{
+	{"service_tier", []string{`"auto"`, `"default"`, `"standard"`, `"standard_only"`}},
+	{"speed", []string{`"standard"`}}, {"inference_geo", []string{`"global"`}}, {"background", []string{"false"}},
+	{"best_of", []string{"1"}}, {"n_cmpl", []string{"1"}}, {"n_predict", nil}, {"num_predict", nil}, {"max_new_tokens", nil},
+	{"previous_response_id", nil}, {"conversation", nil}, {"prompt", nil}, {"cachedContent", nil}, {"generateContentRequest", nil},
+	{"mcp_servers", nil}, {"container", nil}, {"web_search_options", nil}, {"search_parameters", nil}, {"plugins", nil},
+	{"models", nil}, {"fallbacks", nil}, {"preset", nil}, {"api_base", nil}, {"base_url", nil}, {"extra_body", nil},
+	{"audio", nil}, {"image", nil}, {"prediction", nil}, {"prompt_cache_options", nil},
+	{"prompt_cache_retention", []string{`"in_memory"`}},
+	{"modalities", []string{`["text"]`}}, {"responseModalities", []string{`["TEXT"]`}},
 }
 
-// textual are the kinds of block and of tool that cost at most a token a byte and fetch nothing.
-var textual = []any{
-	nil, "text", "input_text", "output_text", "refusal", "message", "thinking", "redacted_thinking", "reasoning",
-	"reasoning_text", "tool_use", "tool_result", "function", "function_call", "function_call_output",
-	"custom", "custom_tool_call", "custom_tool_call_output",
+// request is a call that may be sent, once its worst case is reserved.
+type request struct {
+	route
+	body object
+	demand
+	asked bool // it set a limit of its own
 }
 
-// request is a call's body. It is decoded and encoded again, so that the provider reads exactly
-// what was checked, whatever keys the sender repeated.
-type request map[string]any
+// demand is the most that a call can use.
+type demand struct {
+	prompt        int64 // tokens
+	wanted, least int64 // tokens of one reply
+	replies       int64
+	hourCache     bool // it writes to the cache that costs more
+}
 
-func parseRequest(body []byte, model string) (request, error) {
-	var r request
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	if err := decoder.Decode(&r); err != nil {
+func parseRequest(data []byte, to route, model string) (*request, error) {
+	whole := gjson.ParseBytes(data)
+	if !whole.IsObject() || !valid(data) {
 		return nil, errors.New("the body is not a JSON object")
 	}
-	if r["model"] != model {
-		return nil, fmt.Errorf("this rung may call only the model %q", model)
+	body, err := parseObject(whole)
+	if err != nil {
+		return nil, err
 	}
-	for field, allowed := range unbounded {
-		if r[field] != nil && !slices.Contains(allowed, r[field]) {
-			return nil, fmt.Errorf("the cost of a call with this %s cannot be bounded", field)
+	r := &request{route: to, body: body}
+	if err := r.checkModel(model); err != nil {
+		return nil, err
+	}
+	settings := body
+	for _, field := range []string{"thinking", "stream_options", to.settings} { // those that bound may edit
+		inner, err := parseObject(body.get(field))
+		if err != nil {
+			return nil, err
+		}
+		if field == to.settings && field != "" {
+			settings = inner
 		}
 	}
-	return r, textOnly(map[string]any(r), "messages", "input", "system", "instructions", "tools")
+	found := content{gemini: to.format == gemini}
+	if err := errors.Join(bounded(body), bounded(settings), found.inspect(body), r.readLimits(settings)); err != nil {
+		return nil, err
+	}
+	// No token is shorter than a byte, so this needs no tokenizer.
+	r.prompt, r.hourCache = int64(body.size())+promptOverhead+found.extraTokens, found.hourCache
+	return r, nil
 }
 
-// textOnly checks a block, and the blocks under its named fields.
-func textOnly(value any, fields ...string) error {
-	var inside []any
-	switch value := value.(type) {
-	case []any:
-		inside = value
-	case map[string]any:
-		if !slices.Contains(textual, value["type"]) {
-			return fmt.Errorf("only text and the agent's own tools may pass, not %v", value["type"])
-		}
-		if cache, ok := value["cache_control"].(map[string]any); ok && cache["ttl"] != nil && cache["ttl"] != "5m" {
-			return errors.New("only the five-minute cache has a known price")
-		}
-		for _, field := range fields {
-			inside = append(inside, value[field])
-		}
+func (r *request) checkModel(model string) error {
+	named := r.body.get("model")
+	if r.format == gemini && r.model == model && (!named.Exists() || named.Str == model || named.Str == "models/"+model) {
+		return nil
 	}
-	for _, block := range inside {
-		if err := textOnly(block, "content", "output"); err != nil {
-			return err
+	if r.format != gemini && named.Str == model {
+		r.body.set("model", named.Raw)
+		return nil
+	}
+	return fmt.Errorf("this rung may call only the model %q", model)
+}
+
+func bounded(o object) error {
+	for _, u := range unbounded {
+		if value := o.get(u.field); value.Type != gjson.Null && !slices.Contains(u.allowed, value.Get("@ugly").Raw) {
+			return fmt.Errorf("the cost of a call with this %s cannot be bounded", u.field)
 		}
 	}
 	return nil
 }
 
-// takeLimit removes the request's own bounds on its reply, and returns the lowest.
-func (r request) takeLimit(f format) int64 {
-	var limits []int64
-	for _, field := range f.limits {
-		number, _ := r[field].(json.Number)
-		if n, err := number.Int64(); err == nil && n > 0 {
-			limits = append(limits, min(n, maxOutput))
+func (r *request) readLimits(settings object) error {
+	r.wanted, r.replies = maxOutput, 1
+	for _, field := range r.limits {
+		if n, err := strconv.ParseInt(settings.get(field).Raw, 10, 64); err == nil && n > 0 {
+			r.wanted, r.asked = min(r.wanted, n), true
 		}
-		delete(r, field)
 	}
-	if len(limits) == 0 {
-		return defaultOutput
+	if !r.asked {
+		r.wanted = r.defaultOutput
 	}
-	return slices.Min(limits)
+	if r.least = leastOutput; r.thinking() > 0 {
+		r.least = leastThinking + leastOutput
+	}
+	r.least = min(r.least, r.wanted)
+	if settings.has(r.choices) {
+		if r.replies, _ = strconv.ParseInt(settings.get(r.choices).Raw, 10, 64); r.replies < 1 || r.replies > maxChoices {
+			return fmt.Errorf("%s must be from 1 to %d", r.choices, maxChoices)
+		}
+	}
+	return nil
 }
 
-// bound sets the reply's limit, and asks for the usage where a stream would leave it out.
-func (r request) bound(f format, model string, output int64) {
-	r[f.limitField(model)] = output
-	if f.upstream == chatCompletions && r["stream"] == true {
-		r["stream_options"] = map[string]any{"include_usage": true}
+// thinking is the part of the reply's limit that the request sets aside for it.
+func (r *request) thinking() int64 { return r.body.get("thinking").Get("budget_tokens").Int() }
+
+// limit bounds each reply to output tokens.
+func (r *request) limit(model string, output int64) {
+	raw := strconv.FormatInt(output, 10)
+	if r.settings != "" {
+		r.body.setIn(r.settings, r.limits[0], raw)
+		return
+	}
+	field := r.limitField(model)
+	for _, other := range r.limits {
+		if other != field {
+			r.body.remove(other)
+		}
+	}
+	if r.body.set(field, raw); r.thinking() >= output {
+		r.body.setIn("thinking", "budget_tokens", strconv.FormatInt(max(leastThinking, output-leastOutput), 10))
 	}
 }
 
-func (r request) encode() []byte {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(r) // it came from JSON
-	return body.Bytes()
+// settleTerms asks for the usage where a stream would leave it out, and for the tier that has the
+// listed price where an account's own setting could choose a dearer one.
+func (r *request) settleTerms(host string) {
+	if r.format == completions && r.body.get("stream").Bool() {
+		r.body.setIn("stream_options", "include_usage", "true")
+	}
+	switch {
+	case host == "api.openai.com", r.kind == responses.kind && r.body.get("service_tier").Str == "auto":
+		r.body.set("service_tier", `"default"`)
+	case r.body.get("service_tier").Str == "auto":
+		r.body.remove("service_tier")
+	}
 }
-
-// mostTokens bounds the prompt without a tokenizer: no token is shorter than a byte.
-func (r request) mostTokens() int64 { return int64(len(r.encode())) + promptOverhead }

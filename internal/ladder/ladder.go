@@ -7,18 +7,13 @@ package ladder
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/proofloop/proofloop/internal/evidence"
-	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/run"
 )
 
-const (
-	// maxViolations is the integrity violation that ends a run. The first may be an honest mistake.
-	maxViolations = 2
-	maxGrace      = 2 * time.Minute
-)
+// maxViolations is the integrity violation that ends a run. The first may be an honest mistake.
+const maxViolations = 2
 
 // Decide gives the next attempt of a run whose base has been checked, or else its ending.
 func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
@@ -29,6 +24,8 @@ func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
 	switch {
 	case outOfMoney(s, rung):
 		return nil, run.End(run.BudgetExhausted, run.OutOfMoney)
+	case outOfTokens(s):
+		return nil, run.End(run.BudgetExhausted, run.OutOfTokens)
 	case TimeLeft(s) <= 0:
 		return nil, run.End(run.BudgetExhausted, run.OutOfTime)
 	case len(s.Attempts) >= s.Limits.Attempts:
@@ -77,7 +74,7 @@ func climb(s *run.Status) (rung int, continues bool) {
 	here := filter(s.Attempts, func(a run.Attempt) bool { return a.Rung == last.Rung })
 	refreshed := slices.ContainsFunc(here[1:], func(a run.Attempt) bool { return !a.Continues })
 	switch {
-	case len(here) == on.Attempts:
+	case len(here) == on.Attempts, rungSpent(s), on.ReadOnly && on.Attempts == 0:
 		return last.Rung + 1, false
 	case !stalled(last, here[:len(here)-1]):
 		return last.Rung, on.Continues
@@ -100,36 +97,6 @@ func stalled(last run.Attempt, earlier []run.Attempt) bool {
 func fingerprint(a run.Attempt) string {
 	blocker, _ := a.Blocker()
 	return blocker.Name + blocker.Fingerprint
-}
-
-func outOfMoney(s *run.Status, rung int) bool {
-	if len(s.Attempts) > 0 && s.Attempts[len(s.Attempts)-1].Refused {
-		return true
-	}
-	return Allowance(s) == 0 && (s.Cost > 0 || rung <= len(s.Ladder) && s.Ladder[rung-1].Priced)
-}
-
-// Allowance is what the next attempt may spend.
-func Allowance(s *run.Status) money.USD { return max(0, s.Limits.Budget-s.Cost) }
-
-// TimeLeft is how much longer the run may work.
-func TimeLeft(s *run.Status) time.Duration {
-	return max(0, s.Limits.RunTimeout.Duration-s.Elapsed.Duration)
-}
-
-// TimeToVerify is TimeLeft and a little more, so that work which used the last of a run's time
-// can still be judged.
-func TimeToVerify(s *run.Status) time.Duration {
-	grace := min(maxGrace, s.Limits.RunTimeout.Duration)
-	return max(0, s.Limits.RunTimeout.Duration+grace-s.Elapsed.Duration)
-}
-
-// TimeUp is the ending of a run whose time ran out in the middle of its checks.
-func TimeUp(s *run.Status) run.Ending {
-	if len(s.Attempts) > 0 && outOfMoney(s, s.Attempts[len(s.Attempts)-1].Rung) {
-		return run.End(run.BudgetExhausted, run.OutOfMoney)
-	}
-	return run.End(run.BudgetExhausted, run.OutOfTime)
 }
 
 func filter(attempts []run.Attempt, keep func(run.Attempt) bool) []run.Attempt {

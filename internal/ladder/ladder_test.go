@@ -132,6 +132,31 @@ func TestTheIncumbent(t *testing.T) {
 	}
 }
 
+func TestARefusedCallEndsTheRungOrTheRun(t *testing.T) {
+	const cent = money.Dollar / 100
+	for name, c := range map[string]struct {
+		ladder []run.Rung
+		tokens bool
+		want   string
+	}{
+		"its rung's budget":             {[]run.Rung{{Budget: 30 * cent}, {}}, false, "rung 2"},
+		"the last rung's budget":        {[]run.Rung{{Budget: 30 * cent}}, false, run.OutOfMoney},
+		"the run's, below its rung's":   {[]run.Rung{{Budget: 200 * cent}, {}}, false, run.OutOfMoney},
+		"tokens, which all rungs share": {[]run.Rung{{Budget: 30 * cent}, {}}, true, run.OutOfTokens},
+	} {
+		s := begin(c.ladder...)
+		s.Limits.Tokens = 1000
+		step, _ := Decide(s)
+		play(s, step, run.Work{Tree: run.Known("a"), Refused: true, OutOfTokens: c.tokens, Spend: run.Spend{Cost: 25 * cent}}, failing("a", "x", 1))
+		step, ending := Decide(s)
+		got := ending.Reason.V
+		if step != nil {
+			got = fmt.Sprint("rung ", step.Rung)
+		}
+		assert.Equal(t, c.want, got, name)
+	}
+}
+
 func TestOnlyWholeEvidenceAboutThisTreeAccepts(t *testing.T) {
 	skipped := evidence.NotApplied("hidden", "", "a")
 	assert.Equal(t, run.Accepted, Judge("a", []evidence.Record{passing("a"), skipped}, 2))
@@ -149,7 +174,8 @@ func TestOnlyWholeEvidenceAboutThisTreeAccepts(t *testing.T) {
 // Whatever agents do, a run keeps its limits, ends, and is verified only by a passing tree.
 func TestAnyRun(t *testing.T) {
 	rung := rapid.Custom(func(t *rapid.T) run.Rung {
-		return run.Rung{Attempts: rapid.IntRange(0, 3).Draw(t, "attempts"), Continues: rapid.Bool().Draw(t, "continues"), Priced: true}
+		return run.Rung{Attempts: rapid.IntRange(0, 3).Draw(t, "attempts"), Continues: rapid.Bool().Draw(t, "continues"), Priced: true,
+			Budget: money.USD(rapid.SampledFrom([]int{0, 0, 10, 50, 200}).Draw(t, "budget")) * money.Dollar / 100}
 	})
 	claim := rapid.SampledFrom([]run.Claim{
 		{}, {}, {}, {}, {Kind: "ready"}, {Kind: "ready"}, {Kind: "cannot_satisfy"},
@@ -165,11 +191,12 @@ func TestAnyRun(t *testing.T) {
 		s := begin(rapid.SliceOfN(rung, 1, 4).Draw(t, "ladder")...)
 		s.Limits.Attempts = rapid.IntRange(1, 12).Draw(t, "attempts")
 		verified, onRung, lastRung, violations, best := map[string]bool{}, map[int]int{}, 1, 0, 3
+		spent := map[int]money.USD{}
 		step, ending := Decide(s)
 		for ; step != nil; step, ending = Decide(s) {
 			onRung[step.Rung]++
 			require.LessOrEqual(t, step.N, s.Limits.Attempts)
-			require.Positive(t, Allowance(s), "no attempt starts on a spent budget")
+			require.Positive(t, Allowance(s, step.Rung), "no attempt starts on a spent budget")
 			require.Positive(t, TimeLeft(s))
 			require.Less(t, violations, 2)
 			require.Contains(t, []int{lastRung, lastRung + 1}, step.Rung, "no rung is skipped or returned to")
@@ -185,7 +212,10 @@ func TestAnyRun(t *testing.T) {
 
 			id := tree.Draw(t, "tree")
 			work := run.Work{Tree: run.Known(id), Claim: claim.Draw(t, "claim")}
-			work.Cost = min(Allowance(s), money.USD(rapid.IntRange(0, 40).Draw(t, "cents"))*money.Dollar/100)
+			work.Cost = min(Allowance(s, step.Rung), money.USD(rapid.IntRange(0, 40).Draw(t, "cents"))*money.Dollar/100)
+			if spent[step.Rung] += work.Cost; s.Ladder[step.Rung-1].Budget > 0 {
+				require.LessOrEqual(t, spent[step.Rung], s.Ladder[step.Rung-1].Budget)
+			}
 			work.Duration.Duration = time.Duration(rapid.IntRange(0, 20).Draw(t, "minutes")) * time.Minute
 			if play(s, step, work, trees[id]) {
 				require.False(t, verified[id], "a tree is verified once")

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // Key is the only key that the provider takes.
@@ -30,12 +32,15 @@ type Step struct {
 	Say   string `yaml:"say"`
 	Think bool   `yaml:"think"` // add reasoning, in the formats that have it
 	Calls []Call `yaml:"calls"`
+	Shell string `yaml:"shell"` // a command, for whichever shell tool the request offers
 	Cut   bool   `yaml:"cut"`
 
 	Status int    `yaml:"status"` // an error, with Say as its message
+	Break  bool   `yaml:"break"`  // drop the connection in the middle of the reply
 	Hang   bool   `yaml:"hang"`   // never answer
 	Wait   string `yaml:"wait"`   // answer only once this file exists
 	Expect string `yaml:"expect"` // must be in the request
+	Reject string `yaml:"reject"` // must not be
 	Times  int    `yaml:"times"`  // zero: once
 }
 
@@ -89,17 +94,21 @@ func (p *Provider) next(path string, body []byte) (step Step, n int) {
 func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	step, n := p.next(r.URL.Path, body)
-	key := cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	reply, known := formats[r.URL.Path]
+	key := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	reply := formatAt(r.URL.Path)
 	switch problem := unanswered(body); {
 	case key != Key:
 		step = Step{Status: http.StatusUnauthorized, Say: "incorrect API key: " + key}
-	case !known:
+	case reply == nil:
 		step = Step{Status: http.StatusNotFound, Say: "no such path"}
 	case problem != "":
 		step = Step{Status: http.StatusBadRequest, Say: problem}
 	case !strings.Contains(string(body), step.Expect):
 		step = Step{Status: http.StatusBadRequest, Say: fmt.Sprintf("request %d lacks %q", n, step.Expect)}
+	case step.Reject != "" && strings.Contains(string(body), step.Reject):
+		step = Step{Status: http.StatusBadRequest, Say: fmt.Sprintf("request %d has %q", n, step.Reject)}
+	case step.Shell != "":
+		step.Calls = []Call{shellCall(string(body), step.Shell)}
 	}
 
 	for step.Wait != "" && r.Context().Err() == nil {
@@ -117,6 +126,44 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(step.Status)
 		_ = json.NewEncoder(w).Encode(object{"type": "error", "error": object{"type": "error", "message": step.Say}})
 	default:
-		_ = json.NewEncoder(w).Encode(reply(step, n))
+		whole, events := reply(step, n)
+		if gjson.GetBytes(body, "stream").Bool() || r.URL.Query().Get("alt") == "sse" {
+			stream(w, events, step.Break)
+		} else if step.Break {
+			panic(http.ErrAbortHandler)
+		} else {
+			_ = json.NewEncoder(w).Encode(whole)
+		}
 	}
+}
+
+func stream(w http.ResponseWriter, events []object, breaks bool) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		if name, named := event["type"]; named {
+			fmt.Fprintf(w, "event: %s\n", name)
+		}
+		data, _ := json.Marshal(event)
+		fmt.Fprintf(w, "data: %s\n\n", data)
+		if _ = http.NewResponseController(w).Flush(); breaks {
+			panic(http.ErrAbortHandler)
+		}
+	}
+}
+
+// shellCall runs a command with the tool that the agent has for it.
+func shellCall(request, command string) Call {
+	offers := func(tool string) bool { return strings.Contains(request, `"name":"`+tool+`"`) }
+	if offers("exec") { // Codex's newer models reach their tools from JavaScript
+		return Call{"exec", "text(await tools.exec_command(" + Call{Args: object{"cmd": command}}.arguments() + "))"}
+	}
+	if offers("exec_command") {
+		return Call{"exec_command", object{"cmd": command}}
+	}
+	for _, tool := range []string{"Bash", "bash", "run_shell_command"} {
+		if offers(tool) {
+			return Call{tool, object{"command": command, "description": "Run it"}}
+		}
+	}
+	return Call{"shell", object{"command": command}}
 }

@@ -40,13 +40,21 @@ type builder struct {
 	Request
 	contractDir string   // in the repo: what its commands and patterns are relative to
 	withhold    []string // in the repo: what no sandbox may see
+	skip        []string // in the repo: what is not even stored
+	private     []string // on the host: what must not travel with a folder that holds it
+
+	source *tree.Source // the base, once it is captured
+	files  repo.Listing
 }
 
-// Build checks everything that can be checked for free (keys, prices, engine and image) and then
-// captures the working tree. It also returns the commit that a fix will go on top of.
+// Build checks everything that can be checked for free (keys, prices, engine, images and agents)
+// and captures the working tree. It also returns the commit that a fix will go on top of.
 func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err error) {
 	b := &builder{Request: r, contractDir: ".", withhold: []string{contract.FileName}}
 	c := r.Contract
+	if c.Path != "" {
+		b.private = []string{realPath(c.Path)}
+	}
 	if rel, inside := r.Repo.Rel(c.Path); c.Path != "" && inside {
 		if b.withhold = append(b.withhold, rel); filepath.Base(c.Path) == contract.FileName {
 			b.contractDir = path.Dir(rel)
@@ -66,20 +74,30 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 	if p.Hidden, err = b.hidden(ctx); err != nil {
 		return nil, "", err
 	}
+	secrets, err := b.secrets(ctx)
+	if err != nil {
+		return nil, "", err
+	}
 	if p.Ladder, err = b.ladder(ctx); err != nil {
 		return nil, "", err
 	}
 	if err = p.CheckKeys(r.Getenv); err != nil {
 		return nil, "", err
 	}
-	if p.Sandbox, err = b.sandbox(ctx); err != nil {
-		return nil, "", err
-	}
 	captured, err := b.capture(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	p.Base, p.Suite = captured.Base, b.suite(captured.Manifest, p.Visible)
+	p.Base, p.Suite = captured.Base, b.suite(p.Visible)
+	if p.Sandbox, err = b.sandbox(ctx, p); err != nil {
+		return nil, "", err
+	}
+	p.Sandbox.Secrets = secrets
+	for _, rung := range p.Ladder {
+		if _, err := p.InstallAgent(ctx, rung, r.Backend, r.Store, r.Getenv, r.Tell); err != nil {
+			return nil, "", err
+		}
+	}
 	return p, captured.Commit, nil
 }
 
@@ -91,6 +109,7 @@ func limits(written contract.Limits) run.Limits {
 	return run.Limits{
 		Attempts:       cmp.Or(int(written.Attempts), contract.DefaultAttempts),
 		Budget:         budget,
+		Tokens:         int64(written.Tokens),
 		AttemptTimeout: run.Seconds{Duration: written.AttemptTimeout.Or(contract.DefaultAttemptTimeout)},
 		RunTimeout:     run.Seconds{Duration: written.RunTimeout.Or(contract.DefaultRunTimeout)},
 	}
@@ -110,6 +129,7 @@ func (b *builder) hidden(ctx context.Context) (checks []Check, err error) {
 	for i, c := range b.Contract.Checks.Hidden {
 		check := Check{Name: c.Name, Run: c.Run, Dir: b.contractDir, Timeout: c.Timeout.Or(contract.DefaultCheckTimeout)}
 		if key := fmt.Sprintf("checks.hidden[%d].overlay", i); c.Overlay != "" {
+			b.private = append(b.private, realPath(b.Contract.HostPath(c.Overlay)))
 			if rel, inside := b.Repo.Rel(b.Contract.HostPath(c.Overlay)); inside {
 				if rel == "." || rel == b.contractDir {
 					return nil, b.Contract.Errorf(key, "an overlay is kept from the agent, so it cannot be the project itself")
@@ -123,31 +143,6 @@ func (b *builder) hidden(ctx context.Context) (checks []Check, err error) {
 		checks = append(checks, check)
 	}
 	return checks, nil
-}
-
-func (b *builder) ladder(ctx context.Context) (rungs []Rung, err error) {
-	written := b.Contract.Ladder
-	if len(written) == 0 {
-		written = []contract.Rung{{Agent: contract.Builtin}}
-	}
-	private := []string{realPath(b.Contract.Path)} // in case an agent's folder holds them
-	for _, hidden := range b.Contract.Checks.Hidden {
-		if hidden.Overlay != "" {
-			private = append(private, realPath(b.Contract.HostPath(hidden.Overlay)))
-		}
-	}
-	for i, w := range written {
-		key := fmt.Sprintf("ladder[%d]", i)
-		rung, err := resolveRung(b.Contract, key, w, b.Getenv)
-		if err == nil && w.Files != "" {
-			rung.Files, err = b.folder(ctx, key+".files", w.Files, ".", private)
-		}
-		if err != nil {
-			return nil, err
-		}
-		rungs = append(rungs, rung)
-	}
-	return rungs, nil
 }
 
 // folder stores a folder of the host, less what lies at skip, with its paths moved under prefix.
@@ -190,16 +185,19 @@ func (b *builder) gates() (map[string]Gate, error) {
 }
 
 func (b *builder) capture(ctx context.Context) (repo.Captured, error) {
-	var skip []string
 	if rel, inside := b.Repo.Rel(b.Home); inside {
-		skip = []string{rel}
+		b.skip = append(b.skip, rel)
 	}
-	captured, err := b.Repo.Capture(ctx, b.Store, b.withhold, skip)
+	captured, err := b.Repo.Capture(ctx, b.Store, b.withhold, b.skip)
 	if len(captured.Secrets) > 0 {
 		b.Tell("left out as uncommitted secrets: " + text.List(captured.Secrets, 5))
 	}
 	if len(captured.Nested) > 0 {
 		b.Tell("left out as repositories of their own that are not submodules: " + text.List(captured.Nested, 5))
+	}
+	if err == nil {
+		b.files = b.Repo.Only(captured.Manifest.InSandbox())
+		b.source, err = tree.Open(ctx, b.Store, captured.Base)
 	}
 	return captured, err
 }

@@ -3,14 +3,19 @@ package plan
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/detect"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/sandbox"
 )
 
@@ -18,46 +23,81 @@ import (
 var ErrNoDefaultImage = errors.New("the default image " + contract.DefaultImage + " is missing: name one that has your tools with --image, " +
 	"or make the default with `make image` in proofloop's source")
 
-// sandbox pins the image, and pulls it first if the engine lacks it.
-func (b *builder) sandbox(ctx context.Context) (Sandbox, error) {
-	written := b.Contract.Sandbox
-	s := Sandbox{
-		Image:    cmp.Or(written.Image, contract.DefaultImage),
-		Platform: written.Platform,
-		Runtime:  written.Runtime,
-		CPUs:     float64(written.CPUs),
-		Memory:   int64(written.Memory),
-		Workdir:  path.Clean(cmp.Or(written.Workdir, contract.DefaultWorkdir)),
-		Setup:    written.Setup,
-		SetupDir: b.contractDir,
-	}
-	for _, name := range slices.Sorted(maps.Keys(written.Env)) {
-		s.Env = append(s.Env, name+"="+written.Env[name])
-	}
-
-	image, err := b.Backend.Image(ctx, s.Image)
-	if errors.Is(err, sandbox.ErrNotFound) || err == nil && !strings.HasPrefix(s.Platform+"/", image.Platform+"/") && s.Platform != "" {
-		if s.Image == contract.DefaultImage {
-			return s, b.Contract.Errorf("sandbox.image", "%w", ErrNoDefaultImage)
+// pin describes the image that key names, and pulls it first if the engine lacks it.
+func (b *builder) pin(ctx context.Context, key, name string) (sandbox.Image, error) {
+	platform := b.Contract.Sandbox.Platform
+	image, err := b.Backend.Image(ctx, name)
+	if errors.Is(err, sandbox.ErrNotFound) || err == nil && platform != "" && !strings.HasPrefix(platform+"/", image.Platform+"/") {
+		if name == contract.DefaultImage {
+			return image, b.Contract.Errorf(key, "%w", ErrNoDefaultImage)
 		}
-		b.Tell("pulling " + s.Image)
-		if err := b.Backend.Pull(ctx, s.Image, s.Platform); err != nil {
-			return s, b.Contract.Errorf("sandbox.image", "the image %s is missing and could not be pulled: %w", s.Image, errors.Unwrap(err))
+		b.Tell("pulling " + name)
+		if err := b.Backend.Pull(ctx, name, platform); err != nil {
+			return image, b.Contract.Errorf(key, "the image %s is missing and could not be pulled: %w", name, errors.Unwrap(err))
 		}
-		image, err = b.Backend.Image(ctx, s.Image)
+		image, err = b.Backend.Image(ctx, name)
 	}
 	if errors.Is(err, sandbox.ErrInvalid) {
-		return s, b.Contract.Errorf("sandbox.image", "%w", err)
+		return image, b.Contract.Errorf(key, "%w", err)
 	} else if err != nil {
-		return s, NoEngine(err)
+		return image, NoEngine(err)
 	}
-	for _, volume := range image.Volumes {
-		if strings.HasPrefix(s.Workdir+"/", path.Clean(volume)+"/") {
-			return s, b.Contract.Errorf("sandbox.workdir", "the image makes %s a volume, which no snapshot keeps: choose another sandbox.workdir", volume)
-		}
+	return image, nil
+}
+
+// buildNamed builds the contract's Dockerfile, which the user has agreed to, on the engine's network.
+func (b *builder) buildNamed(ctx context.Context, written string) (tag string, err error) {
+	var files tree.Files
+	file := b.Contract.HostPath(written)
+	if rel, inside := b.Repo.Rel(file); inside && b.files.Has(rel) {
+		files, err = b.filesUnder(ctx, path.Dir(rel))
+	} else if _, err = os.Stat(file); err == nil {
+		files, _, err = tree.ReadFolder(realPath(filepath.Dir(file)), append(slices.Clip(b.private), b.Home))
 	}
-	s.ImageID, s.User = image.ID, cmp.Or(written.User, image.User)
-	return s, nil
+	if err == nil {
+		tag, err = b.build(ctx, realPath(file), files, sandbox.Build{Dockerfile: filepath.Base(file)})
+	}
+	if err != nil {
+		return "", b.Contract.Errorf("sandbox.dockerfile", "%s could not be built: %w", written, err)
+	}
+	return tag, nil
+}
+
+// buildDevcontainer gives the build no network: nobody has agreed to what a repo's Dockerfile does.
+func (b *builder) buildDevcontainer(ctx context.Context, c *detect.Container) (tag string, err error) {
+	const name = ".proofloop.Dockerfile" // the Dockerfile may lie outside its context
+	files, err := b.filesUnder(ctx, c.Context)
+	if err != nil {
+		return "", err
+	}
+	files = append(files, tree.File{Path: name, Mode: tree.Regular, Content: []byte(b.files.Text(c.Dockerfile))})
+	if tag, err = b.build(ctx, filepath.Join(b.Repo.Root, c.Dockerfile), files, sandbox.Build{Dockerfile: name, Args: c.Args, Offline: true}); err != nil {
+		return "", fault.BadInput("%s could not be built with no network. To build it with one, put in a contract, under sandbox, dockerfile: %[1]s\n%w", c.Dockerfile, err)
+	}
+	return tag, nil
+}
+
+// filesUnder takes a context from the base, so that no hidden check and no secret can be copied into an image.
+func (b *builder) filesUnder(ctx context.Context, dir string) (tree.Files, error) {
+	prefix := strings.TrimPrefix(dir+"/", "./")
+	files, err := b.source.Files(ctx, slices.DeleteFunc(slices.Clone(b.files.Paths()), func(name string) bool { return !strings.HasPrefix(name, prefix) }))
+	for i := range files {
+		files[i].Path = files[i].Path[len(prefix):]
+	}
+	return files, err
+}
+
+func (b *builder) build(ctx context.Context, dockerfile string, files tree.Files, build sandbox.Build) (tag string, err error) {
+	b.Tell("building " + dockerfile)
+	if build.Dir, err = os.MkdirTemp("", "proofloop-build-"); err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(build.Dir)
+	if err := files.WriteFolder(build.Dir); err != nil {
+		return "", err
+	}
+	build.Tag, build.Platform = fmt.Sprintf("proofloop-build:%.6x", sha256.Sum256([]byte(dockerfile))), b.Contract.Sandbox.Platform
+	return build.Tag, b.Backend.Build(ctx, build)
 }
 
 // NoEngine explains why an engine could not be asked about an image.

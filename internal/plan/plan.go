@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/egress"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/price"
 	"github.com/proofloop/proofloop/internal/run"
@@ -43,6 +44,25 @@ type Sandbox struct {
 	Env      []string `json:"env"`
 	Setup    []string `json:"setup"`
 	SetupDir string   `json:"setup_dir"` // in the tree
+	// Detected means that the set-up is not one that the user wrote.
+	Detected bool `json:"setup_detected,omitempty"`
+	// Project tells the repos of one home apart, so that none is given another's set-up.
+	Project     string        `json:"project,omitempty"`
+	Egress      []egress.Host `json:"egress,omitempty"`
+	AgentEgress []egress.Host `json:"agent_egress,omitempty"`
+	Mirrors     []string      `json:"mirrors,omitempty"` // variables of the worker's that set-up is given
+	Secrets     []Secret      `json:"setup_secrets,omitempty"`
+	Services    []Service     `json:"services,omitempty"`
+}
+
+// Service is a server beside each sandbox.
+type Service struct {
+	Name    string   `json:"name"`
+	Image   string   `json:"image"`
+	ImageID string   `json:"image_id"`
+	Env     []string `json:"env,omitempty"`
+	Command []string `json:"command,omitempty"`
+	Ready   string   `json:"ready,omitempty"`
 }
 
 // Check is a command that passes when it exits 0.
@@ -56,6 +76,9 @@ type Check struct {
 	Detected bool          `json:"detected,omitempty"` // a suite that the user did not name
 }
 
+// EnvironmentGate names, in a contract's gates, the stop for checks that fail for want of something.
+const EnvironmentGate = "environment"
+
 // Gate is a gate's settings.
 type Gate struct {
 	Off     bool          `json:"off,omitempty"`
@@ -66,7 +89,8 @@ type Gate struct {
 type Rung struct {
 	run.Rung
 	Run      string       `json:"run,omitempty"`
-	Files    store.Digest `json:"files,omitempty"` // tree.Files
+	Files    store.Digest `json:"files,omitempty"`   // tree.Files
+	Package  store.Digest `json:"package,omitempty"` // the user's own copy of the agent, as npm would pack it
 	Provider Provider     `json:"provider,omitzero"`
 	Price    price.Price  `json:"price,omitzero"`
 }

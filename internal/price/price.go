@@ -6,7 +6,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"sort"
 
 	"github.com/proofloop/proofloop/internal/money"
 )
@@ -18,11 +17,16 @@ type Usage struct {
 	Output     int64 `json:"output"`
 	CacheRead  int64 `json:"cache_read"`
 	CacheWrite int64 `json:"cache_write"`
+	// HourWrite is the part of one call's CacheWrite that Anthropic keeps for an hour.
+	HourWrite int64 `json:"-"`
 }
+
+// Total counts the tokens of every kind.
+func (u Usage) Total() int64 { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
 
 // Plus adds two counts.
 func (u Usage) Plus(v Usage) Usage {
-	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite}
+	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, 0}
 }
 
 // Rates are dollars for a million tokens.
@@ -32,6 +36,8 @@ type Rates struct {
 	CacheRead  float64 `json:"cache_read"`
 	CacheWrite float64 `json:"cache_write"`
 }
+
+func (r Rates) hourWrite() float64 { return max(r.CacheWrite, 2*r.Input) }
 
 // Price is what a model costs.
 type Price struct {
@@ -47,24 +53,26 @@ func (p Price) Free() bool { return p == Price{} }
 // Cost is what one call costs.
 func (p Price) Cost(u Usage) money.USD {
 	r := p.ratesFor(u.Input + u.CacheRead + u.CacheWrite)
-	return charge(u.Input, r.Input) + charge(u.Output, r.Output) + charge(u.CacheRead, r.CacheRead) + charge(u.CacheWrite, r.CacheWrite)
+	hour := min(u.HourWrite, u.CacheWrite)
+	return charge(u.Input, r.Input) + charge(u.Output, r.Output) + charge(u.CacheRead, r.CacheRead) +
+		charge(u.CacheWrite-hour, r.CacheWrite) + charge(hour, r.hourWrite())
 }
 
 // Worst is the most that a call can cost with at most this many tokens in and out, however the
 // provider splits the prompt between the cache and fresh input.
-func (p Price) Worst(prompt, output int64) money.USD {
-	const roundings = 3 // Cost rounds each kind of input up on its own
+func (p Price) Worst(prompt, output int64, hourCache bool) (worst money.USD) {
+	const roundings = 4 // Cost rounds each kind of input up on its own
 	if p.Free() {
 		return 0
 	}
-	r := p.ratesFor(prompt)
-	return charge(prompt, max(r.Input, r.CacheRead, r.CacheWrite)) + charge(output, r.Output) + roundings
-}
-
-// Affordable is the most output, up to wanted, whose worst case fits in budget. It is -1 if the
-// prompt alone does not fit.
-func (p Price) Affordable(prompt, wanted int64, budget money.USD) int64 {
-	return int64(sort.Search(int(wanted)+1, func(n int) bool { return p.Worst(prompt, int64(n)) > budget })) - 1
+	for _, r := range []Rates{p.Rates, p.ratesFor(prompt)} { // the prompt may prove shorter
+		rate := max(r.Input, r.CacheRead, r.CacheWrite)
+		if hourCache {
+			rate = max(rate, r.hourWrite())
+		}
+		worst = max(worst, charge(prompt, rate)+charge(output, r.Output)+roundings)
+	}
+	return worst
 }
 
 func (p Price) ratesFor(prompt int64) Rates {

@@ -18,21 +18,13 @@ func TestALongPromptRaisesTheWholeCall(t *testing.T) {
 	assert.Equal(t, money.FromDollars(2.765001), p.Cost(Usage{Input: 272_000, CacheRead: 1, Output: 1000}))
 }
 
-func TestNoCallCostsMoreThanWasAffordable(t *testing.T) {
+func TestNoCallCostsMoreThanItsWorstCase(t *testing.T) {
 	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "3000")
 	rapid.Check(t, func(t *rapid.T) {
 		p := table[rapid.SampledFrom(Models()).Draw(t, "model")]
 		tokens := rapid.Int64Range(0, 200_000)
-		u := Usage{Input: tokens.Draw(t, "input"), CacheRead: tokens.Draw(t, "read"), CacheWrite: tokens.Draw(t, "write")}
-		bound, wanted := u.Input+u.CacheRead+u.CacheWrite+tokens.Draw(t, "slack"), tokens.Draw(t, "wanted")
-		budget := money.USD(rapid.Int64Range(0, 1000).Draw(t, "cents")) * money.Dollar / 100
-
-		u.Output = p.Affordable(bound, wanted, budget)
-		if u.Output >= 0 {
-			require.LessOrEqual(t, p.Cost(u), budget)
-		}
-		if u.Output < wanted {
-			require.Greater(t, p.Worst(bound, u.Output+1), budget, "none of the budget is left unused")
-		}
+		u := Usage{tokens.Draw(t, "input"), tokens.Draw(t, "output"), tokens.Draw(t, "read"), tokens.Draw(t, "write"), tokens.Draw(t, "hour")}
+		bound := u.Input + u.CacheRead + u.CacheWrite + tokens.Draw(t, "slack")
+		require.LessOrEqual(t, p.Cost(u), p.Worst(bound, u.Output, u.HourWrite > 0))
 	})
 }

@@ -28,12 +28,13 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, timeLeft
 	p := Packet{
 		Objective: site.Plan.Objective, Visible: site.Plan.Visible, Protected: site.Plan.Protected,
 		Diagnostics: base.Feedback, N: s.Current.N, Attempts: s.Limits.Attempts, Time: text.Duration(timeLeft),
+		Hosts: site.Plan.Sandbox.AgentEgress, Services: site.Plan.Sandbox.Services, ReadOnly: s.Ladder[s.Current.Rung-1].ReadOnly,
 	}
 	if _, ok := base.Checks[contract.SuiteName]; ok {
 		p.Suite = site.Plan.Suite
 	}
 	if s.Ladder[s.Current.Rung-1].Priced {
-		p.Money = ladder.Allowance(s).String()
+		p.Money = ladder.Allowance(s, s.Current.Rung).String()
 	}
 	p.Incumbent, _ = ladder.Incumbent(s)
 	for _, attempt := range s.Attempts {
@@ -62,6 +63,8 @@ func retell(ctx context.Context, site *workspace.Site, a run.Attempt) (Earlier, 
 	switch {
 	case a.Result == run.Rejected:
 		return Earlier{N: a.N, Verdict: "rejected"}, nil
+	case site.Plan.Ladder[a.Rung-1].ReadOnly:
+		return Earlier{N: a.N, Verdict: "advised", Account: text.Line(a.Claim.Reason, 2000)}, nil
 	case a.Tree.V == site.Source.Base.ID:
 		e.Verdict = "unchanged"
 	case a.Result == run.Repeated:

@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/egress"
 	"github.com/proofloop/proofloop/internal/plan"
 )
 
@@ -22,6 +23,9 @@ type Packet struct {
 	Visible   []plan.Check
 	Suite     *plan.Check
 	Protected []contract.Glob
+	Hosts     []egress.Host
+	Services  []plan.Service
+	ReadOnly  bool
 
 	Earlier     []Earlier
 	Incumbent   int    // the attempt whose tree is in the workspace; zero: the base
@@ -34,7 +38,7 @@ type Packet struct {
 // Earlier is an approach that failed.
 type Earlier struct {
 	N           int
-	Verdict     string // failed, withheld (the reason is), rejected, repeated or unchanged
+	Verdict     string // failed, withheld (the reason is), rejected, repeated, unchanged or advised
 	BadClaim    bool
 	Notes       []string
 	Account     string

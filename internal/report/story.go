@@ -30,7 +30,11 @@ type Line struct {
 
 // Limits gives a run's limits on one line.
 func Limits(l run.Limits) string {
-	return fmt.Sprintf("%s, %s, %s an attempt, %s in all", l.Budget, text.Count(l.Attempts, "attempt"),
+	budget := l.Budget.String()
+	if l.Tokens > 0 {
+		budget += fmt.Sprintf(", %d tokens", l.Tokens)
+	}
+	return fmt.Sprintf("%s, %s, %s an attempt, %s in all", budget, text.Count(l.Attempts, "attempt"),
 		text.Duration(l.AttemptTimeout.Duration), text.Duration(l.RunTimeout.Duration))
 }
 
@@ -81,6 +85,8 @@ func Verdict(s *run.Status, a run.Attempt) string {
 		why = "its cannot_satisfy gave no reason"
 	case a.Claim.Kind == string(run.CannotSatisfy):
 		why = fmt.Sprintf("its cannot_satisfy cites %q, which is not a visible check that fails on the base", a.Claim.Check)
+	case s.Ladder[a.Rung-1].ReadOnly:
+		return "advised: " + cmp.Or(text.Line(a.Claim.Reason, 160), "nothing")
 	case a.Tree.V == s.BaseTree:
 		why = "it changed nothing"
 	case a.Result == run.Repeated, a.Result == run.Rejected:

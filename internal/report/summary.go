@@ -88,7 +88,12 @@ func explain(s *run.Status) (meaning, next string) {
 		return "the agent twice changed what judges it, and was reverted", "see " + logs + "; if the change was fair, list its path under editable"
 	case run.LadderExhausted:
 		return "every rung stalled", "see " + logs + "; say more with --goal, or add a stronger rung to the ladder"
+	case run.OutOfTokens:
+		return "limits.tokens could not cover another model call", "run again with a higher limits.tokens"
 	case run.OutOfMoney:
+		if n := len(s.Attempts); n > 0 && ladder.Allowance(s, s.Attempts[n-1].Rung) < s.Limits.Budget-s.Cost {
+			return "the last rung's budget could not cover another model call", "run again with a higher budget_usd on that rung"
+		}
 		return "the budget could not cover another model call", "run again with a higher --budget"
 	case run.OutOfTime:
 		if s.Base == nil {

@@ -43,12 +43,13 @@ type Claim struct {
 
 // Work is what an agent left behind.
 type Work struct {
-	Tree    Nullable[string] `json:"tree"` // null: the change was too large to take
-	Change  store.Digest     `json:"change,omitempty"`
-	Files   int              `json:"files_changed"`
-	Claim   Claim            `json:"claim,omitzero"`
-	Notes   []string         `json:"notes,omitempty"` // for the user and the next attempt alike
-	Refused bool             `json:"out_of_budget,omitempty"`
+	Tree        Nullable[string] `json:"tree"` // null: the change was too large to take
+	Change      store.Digest     `json:"change,omitempty"`
+	Files       int              `json:"files_changed"`
+	Claim       Claim            `json:"claim,omitzero"`
+	Notes       []string         `json:"notes,omitempty"` // for the user and the next attempt alike
+	Refused     bool             `json:"out_of_budget,omitempty"`
+	OutOfTokens bool             `json:"out_of_tokens,omitempty"` // it was refused for tokens, not money
 	Spend
 	Duration     Seconds      `json:"duration_s"`
 	Prompt       store.Digest `json:"prompt_sha256"`

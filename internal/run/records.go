@@ -22,14 +22,17 @@ type Progress struct {
 type Tally struct {
 	Seq int `json:"seq"`
 	Spend
-	Held money.USD `json:"held_usd"` // reserved for calls in flight
+	Held       money.USD `json:"held_usd"` // reserved for calls in flight
+	HeldTokens int64     `json:"held_tokens,omitempty"`
 	// Refused means that a call was turned away because too little of the allowance was left.
-	Refused bool `json:"refused,omitempty"`
+	Refused     bool `json:"refused,omitempty"`
+	OutOfTokens bool `json:"out_of_tokens,omitempty"` // it was tokens, not money, that ran short
 }
 
 // Abandoned is the tally once nobody will learn what the calls in flight cost.
 func (t Tally) Abandoned() Tally {
 	t.Cost, t.UpperBound, t.Held = t.Cost+t.Held, t.UpperBound || t.Held > 0, 0
+	t.Unreported, t.HeldTokens = t.Unreported+t.HeldTokens, 0
 	return t
 }
 
@@ -54,6 +57,16 @@ func ProgressRecord(id string, n int) string {
 // CheckpointRecord names the saved steps of an attempt in the store.
 func CheckpointRecord(id string, n int) string {
 	return fmt.Sprintf("%s/%s/%d/checkpoint.json", folder, id, n)
+}
+
+// ConversationRecord names, in the store, the files from which an attempt's agent can go on talking.
+func ConversationRecord(id string, n int) string {
+	return fmt.Sprintf("%s/%s/%d/conversation.json", folder, id, n)
+}
+
+// TrajectoryRecord names an attempt's transcript, as ATIF, in the store.
+func TrajectoryRecord(id string, n int) string {
+	return fmt.Sprintf("%s/%s/%d/trajectory.json", folder, id, n)
 }
 
 // List gives the ids of the runs in a store.

@@ -48,6 +48,7 @@ const (
 	WantsInput      = "needs_input"
 
 	OutOfMoney    = "cost"
+	OutOfTokens   = "tokens"
 	OutOfAttempts = "attempts"
 	OutOfTime     = "time"
 )
@@ -89,28 +90,36 @@ type Spend struct {
 	// UpperBound means that some call's usage never arrived, and it was charged its worst case.
 	UpperBound bool        `json:"cost_is_upper_bound"`
 	Tokens     price.Usage `json:"tokens"`
+	// Unreported is the most tokens that the calls whose usage never arrived can have used.
+	Unreported int64 `json:"tokens_unreported,omitempty"`
 }
+
+// TokensUsed is what counts against Limits.Tokens.
+func (s Spend) TokensUsed() int64 { return s.Tokens.Total() + s.Unreported }
 
 // Plus adds two spends.
 func (s Spend) Plus(t Spend) Spend {
-	return Spend{s.Cost + t.Cost, s.UpperBound || t.UpperBound, s.Tokens.Plus(t.Tokens)}
+	return Spend{s.Cost + t.Cost, s.UpperBound || t.UpperBound, s.Tokens.Plus(t.Tokens), s.Unreported + t.Unreported}
 }
 
 // Limits bound a run.
 type Limits struct {
 	Attempts       int       `json:"attempts"`
 	Budget         money.USD `json:"budget_usd"`
+	Tokens         int64     `json:"tokens,omitempty"` // zero: any number
 	AttemptTimeout Seconds   `json:"attempt_timeout_s"`
 	RunTimeout     Seconds   `json:"run_timeout_s"`
 }
 
 // Rung is as much of a rung as decisions need.
 type Rung struct {
-	Agent     string `json:"agent"`
-	Model     string `json:"model,omitempty"`
-	Attempts  int    `json:"attempts,omitempty"`  // zero: as many as the run has
-	Continues bool   `json:"continues,omitempty"` // its conversation goes on from one attempt to the next
-	Priced    bool   `json:"priced,omitempty"`    // it can cost money
+	Agent     string    `json:"agent"`
+	Model     string    `json:"model,omitempty"`
+	Attempts  int       `json:"attempts,omitempty"`   // zero: as many as the run has
+	Continues bool      `json:"continues,omitempty"`  // its conversation goes on from one attempt to the next
+	Priced    bool      `json:"priced,omitempty"`     // it can cost money
+	Budget    money.USD `json:"budget_usd,omitempty"` // for all of its attempts; zero: the run's
+	ReadOnly  bool      `json:"read_only,omitempty"`
 }
 
 // Baseline is what the checks did on the base.
@@ -123,6 +132,9 @@ type Baseline struct {
 	Results  store.Digest      `json:"results"`
 	Log      store.Digest      `json:"log"`
 }
+
+// Reproduced reports whether there is a failure to repair.
+func (b Baseline) Reproduced() bool { return b.Distance.Failing > 0 && len(b.Flaky) == 0 }
 
 // Delivers reports whether the run's tree goes on a branch.
 func (s *Status) Delivers() bool { return s.Outcome.V == Verified || s.Outcome.V == NeedsReview }

@@ -39,7 +39,8 @@ type GateStep struct {
 type AgentTask struct {
 	Task
 	Allowance money.USD    `json:"allowance_usd"`
-	Status    store.Digest `json:"status"` // of the run as the attempt begins
+	Tokens    int64        `json:"allowance_tokens,omitempty"` // zero: any number
+	Status    store.Digest `json:"status"`                     // of the run as the attempt begins
 }
 
 // GateTask asks for one gate's verdict on one tree.

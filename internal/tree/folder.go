@@ -52,6 +52,26 @@ func ReadFolder(dir string, skip []string) (files Files, secrets []string, err e
 	return files, secrets, err
 }
 
+// WriteFolder writes the files into an empty folder.
+func (files Files) WriteFolder(dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range files {
+		if err = root.MkdirAll(path.Dir(file.Path), 0o755); err == nil && file.Mode == Link {
+			err = root.Symlink(string(file.Content), file.Path)
+		} else if err == nil {
+			err = root.WriteFile(file.Path, file.Content, fs.FileMode(file.Mode).Perm())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Lstat describes a path of a folder as git sees it: what lies beyond a link does not exist.
 func Lstat(root *os.Root, name string) (fs.FileInfo, error) {
 	if dir := path.Dir(name); dir != "." {

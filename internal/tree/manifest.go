@@ -49,6 +49,11 @@ func (e Entry) InSandbox() bool {
 // Manifest lists a tree, by path.
 type Manifest map[string]Entry
 
+// InSandbox lists, in order, the files that sandboxes get.
+func (m Manifest) InSandbox() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(name string) bool { return !m[name].InSandbox() })
+}
+
 // Holds reports whether writing or removing file would change nothing.
 func (m Manifest) Holds(file File) bool {
 	entry := m[file.Path]

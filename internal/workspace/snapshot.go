@@ -6,20 +6,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"time"
 
-	"github.com/proofloop/proofloop/internal/diagnostic"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/sandbox"
 )
 
-// RunDir holds the files that pass between proofloop and an agent.
-const RunDir = "/proofloop/run"
+const (
+	// RunDir holds the files that pass between proofloop and an agent.
+	RunDir = "/proofloop/run"
+	// AgentDir holds a command agent's own files.
+	AgentDir = "/agent"
+)
 
 // baseAge backdates the base, so that no later version of a file has its size and its second.
 const baseAge = time.Minute
@@ -36,10 +38,12 @@ func (s *Site) snapshotName() string {
 // run's snapshot already, or warm says that the run will not need one, it makes the snapshot, with
 // the caches that warm filled.
 func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) (needed bool, err error)) (_ *Workspace, err error) {
-	w, err := s.start(ctx, s.snapshotName())
+	w, err := s.start(ctx, sandbox.Spec{Image: s.snapshotName()})
 	cold := errors.Is(err, sandbox.ErrNotFound)
 	if cold {
-		w, err = s.startFromImage(ctx)
+		w, err = s.startFromSetup(ctx)
+	} else if len(s.Plan.Sandbox.Setup) > 0 {
+		s.Setup.Notes = []string{reused}
 	}
 	if err != nil {
 		return nil, err
@@ -51,7 +55,7 @@ func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) (needed bool, 
 	}()
 
 	if cold {
-		err = w.setUp(ctx)
+		err = w.putBase(ctx, len(s.Plan.Sandbox.Setup) > 0)
 	} else {
 		err = w.Mark(ctx, w.Dir("."))
 	}
@@ -70,58 +74,44 @@ func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) (needed bool, 
 
 // startFromSnapshot first makes the snapshot again if another host prepared the run, or the image
 // was pruned. Its caches are then cold, which costs only time.
-func (s *Site) startFromSnapshot(ctx context.Context) (*Workspace, error) {
-	w, err := s.start(ctx, s.snapshotName())
-	if errors.Is(err, sandbox.ErrNotFound) {
-		return s.Prepare(ctx, func(*Workspace) (bool, error) { return true, nil })
+func (s *Site) startFromSnapshot(ctx context.Context, spec sandbox.Spec) (*Workspace, error) {
+	spec.Image = s.snapshotName()
+	w, err := s.start(ctx, spec)
+	if !errors.Is(err, sandbox.ErrNotFound) {
+		return w, err
 	}
-	return w, err
+	if w, err = s.Prepare(ctx, func(*Workspace) (bool, error) { return true, nil }); err != nil {
+		return nil, err
+	}
+	w.Discard()
+	return s.start(ctx, spec)
 }
 
 // startFromImage starts the very image that the run was planned with.
 func (s *Site) startFromImage(ctx context.Context) (*Workspace, error) {
-	spec := s.Plan.Sandbox
-	w, err := s.start(ctx, spec.ImageID)
-	if errors.Is(err, sandbox.ErrNotFound) {
-		if err := s.Backend.Pull(ctx, spec.Image, spec.Platform); err != nil {
-			return nil, err
-		}
-		if w, err = s.start(ctx, spec.ImageID); errors.Is(err, sandbox.ErrNotFound) {
-			return nil, fault.Permanent("the image %s is no longer the one that this run began with", spec.Image)
-		}
+	if err := s.fetch(ctx, s.Plan.Sandbox.Image, s.Plan.Sandbox.ImageID); err != nil {
+		return nil, err
 	}
-	return w, err
+	return s.start(ctx, sandbox.Spec{Image: s.Plan.Sandbox.ImageID})
 }
 
-// setUp puts the base in a bare sandbox and runs the contract's set-up commands on it.
-func (w *Workspace) setUp(ctx context.Context) error {
-	if err := w.putBase(ctx); err != nil {
+// fetch makes sure that the engine has an image, which another host may have pinned.
+func (s *Site) fetch(ctx context.Context, name, id string) error {
+	_, err := s.Backend.Image(ctx, id)
+	if !errors.Is(err, sandbox.ErrNotFound) {
 		return err
 	}
-	spec := w.site.Plan.Sandbox
-	for _, script := range spec.Setup {
-		exit, err := w.Run(ctx, sandbox.Command{Script: script, Dir: spec.SetupDir})
-		if err != nil {
-			return err
-		}
-		if exit.Code != 0 {
-			return fault.BadInput("the set-up command `%s` exited %d (a sandbox has no network, so what it needs must be in the image):\n%s",
-				text.Line(script, 200), exit.Code, diagnostic.Excerpt(exit.Output, 2000))
-		}
-	}
-	if err := w.StopAll(ctx); err != nil {
+	if err := s.Backend.Pull(ctx, name, s.Plan.Sandbox.Platform); err != nil {
 		return err
 	}
-	// What set-up added is the environment. What it changed of the tree is put back, since the
-	// evidence must be about that tree.
-	changes, err := w.Changes(ctx, w.Dir("."))
-	if err != nil {
-		return err
+	if _, err = s.Backend.Image(ctx, id); errors.Is(err, sandbox.ErrNotFound) {
+		return fault.Permanent("the image %s is no longer the one that this run began with", name)
 	}
-	return w.putBack(ctx, slices.DeleteFunc(pathsOf(changes), func(name string) bool { return !w.site.Source.Manifest[name].InSandbox() }))
+	return err
 }
 
-func (w *Workspace) putBase(ctx context.Context) error {
+// putBase puts the base in a sandbox of the image, or of the set-up's snapshot.
+func (w *Workspace) putBase(ctx context.Context, afterSetup bool) error {
 	source := w.site.Source
 	rules, err := tree.Load(ctx, w.site.Store, source.Base.Ignore)
 	if err != nil {
@@ -135,27 +125,31 @@ func (w *Workspace) putBase(ctx context.Context) error {
 		return err
 	}
 
-	// An image may bring its own copy of the project. Only its ignored files, such as installed
-	// dependencies, may stay: not its history, nor a file that the tree has lost.
-	brought, err := w.Changes(ctx, w.Dir("."))
-	if err != nil {
-		return err
-	}
-	stale, err := source.Unignored(ctx, pathsOf(brought))
-	if err != nil {
-		return err
+	// What set-up left is the environment, and must not look newer than the sources that it came from.
+	place := sandbox.Files{Dir: w.Dir(".")}
+	if !afterSetup {
+		// An image may bring its own copy of the project. Only its ignored files, such as installed
+		// dependencies, may stay: not its history, nor a file that the tree has lost.
+		brought, err := w.Changes(ctx, w.Dir("."))
+		if err != nil {
+			return err
+		}
+		stale, err := source.Unignored(ctx, pathsOf(brought))
+		if err != nil {
+			return err
+		}
+		place.Paths, place.Age = append(stale, ".git"), baseAge
 	}
 	archive, err := source.Archive(ctx)
 	if err != nil {
 		return err
 	}
 	defer archive.Close()
-	if err := w.Write(ctx, sandbox.Files{Dir: w.Dir("."), Paths: append(stale, ".git"), Age: baseAge}, archive); err != nil {
+	if err := w.Write(ctx, place, archive); err != nil {
 		return err
 	}
 
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(source.Manifest)), func(name string) bool { return !source.Manifest[name].InSandbox() })
-	if exit, err := w.commit(ctx, firstCommit, paths); err != nil {
+	if exit, err := w.commit(ctx, firstCommit, source.Manifest.InSandbox()); err != nil {
 		return err
 	} else if exit.Code != 0 {
 		return fault.BadInput("the image %s cannot run a shell and git on the tree: %s", w.site.Plan.Sandbox.Image, text.Line(string(exit.Output), 300))

@@ -3,6 +3,8 @@ package workspace
 import (
 	"context"
 	"sync"
+
+	"github.com/proofloop/proofloop/sandbox"
 )
 
 // maxSpares bounds what is started for a tree that its first gate may refuse.
@@ -32,7 +34,7 @@ func (s *Site) Stock(ctx context.Context) {
 	for i := range stock {
 		stock[i] = make(spare, 1)
 		go func() {
-			w, _ := site.start(context.WithoutCancel(ctx), site.snapshotName())
+			w, _ := site.start(context.WithoutCancel(ctx), sandbox.Spec{Image: site.snapshotName()})
 			stock[i] <- w
 		}()
 	}

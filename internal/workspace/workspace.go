@@ -1,7 +1,8 @@
 // Package workspace puts exact trees into sandboxes and takes them out again.
 //
-// A run has one snapshot: its image after set-up and one pass of its checks, with the base in it.
-// Every sandbox of the run starts from that, and so needs only a candidate's changed files.
+// Set-up leaves a snapshot that later runs share. On top of it a run has one of its own, with the
+// base in it after one pass of its checks. Every sandbox of the run starts from that, and so
+// needs only a candidate's changed files.
 package workspace
 
 import (
@@ -25,10 +26,13 @@ type Site struct {
 	Store    *store.Store
 	Plan     *plan.Plan
 	Source   *tree.Source
+	Getenv   func(string) string
 	Home     string // its id
 	Run      string
 	Attempt  int // zero: the base
 	Lifetime time.Duration
+
+	Setup Setup // once Prepare has run
 }
 
 // Labels are those of every sandbox of a run.
@@ -44,10 +48,22 @@ type Workspace struct {
 	litter []string   // every file that checks have added
 }
 
+// Bundle makes sure that the engine has a rung's agent, and names it for ForAgent.
+func (s *Site) Bundle(ctx context.Context, rung plan.Rung, tell func(string)) (string, error) {
+	if err := s.fetch(ctx, s.Plan.Sandbox.Image, s.Plan.Sandbox.ImageID); err != nil {
+		return "", err
+	}
+	return s.Plan.InstallAgent(ctx, rung, s.Backend, s.Store, s.Getenv, tell)
+}
+
 // ForAgent starts a sandbox whose repository has the base as its one commit, and the candidate as
 // uncommitted changes.
-func (s *Site) ForAgent(ctx context.Context, candidate tree.Candidate) (*Workspace, error) {
-	return s.open(ctx, nil, candidate, func(w *Workspace) error {
+func (s *Site) ForAgent(ctx context.Context, candidate tree.Candidate, bundle string) (*Workspace, error) {
+	w, err := s.startFromSnapshot(ctx, sandbox.Spec{Bundle: bundle})
+	if err != nil {
+		return nil, err
+	}
+	return w.fill(ctx, candidate, func(w *Workspace) error {
 		// Marked first, so that Freeze sees the whole change from the base.
 		if err := w.Mark(ctx, w.Dir(".")); err != nil {
 			return err
@@ -56,9 +72,28 @@ func (s *Site) ForAgent(ctx context.Context, candidate tree.Candidate) (*Workspa
 	})
 }
 
+// ForReader is ForAgent on a file system that even root cannot write to, but for a few empty folders.
+func (s *Site) ForReader(ctx context.Context, candidate tree.Candidate, bundle string) (*Workspace, error) {
+	filled, err := s.ForAgent(ctx, candidate, "")
+	if err != nil {
+		return nil, err
+	}
+	defer filled.Discard()
+	spec := sandbox.Spec{Image: fmt.Sprintf("%s-%.12s", s.snapshotName(), candidate.ID), Bundle: bundle, Scratch: []string{"/tmp", RunDir, AgentDir}}
+	if err := filled.Snapshot(ctx, spec.Image); err != nil {
+		return nil, err
+	}
+	return s.start(ctx, spec)
+}
+
 // ForChecks starts a sandbox that is a clean checkout of the candidate.
-func (s *Site) ForChecks(ctx context.Context, candidate tree.Candidate) (*Workspace, error) {
-	return s.open(ctx, s.Spares.take(s.Run), candidate, func(w *Workspace) error {
+func (s *Site) ForChecks(ctx context.Context, candidate tree.Candidate) (w *Workspace, err error) {
+	if w = s.Spares.take(s.Run); w == nil {
+		if w, err = s.startFromSnapshot(ctx, sandbox.Spec{}); err != nil {
+			return nil, err
+		}
+	}
+	return w.fill(ctx, candidate, func(w *Workspace) error {
 		if len(w.change) > 0 {
 			if err := w.Put(ctx, w.Dir("."), w.change); err != nil {
 				return err
@@ -80,15 +115,10 @@ func (s *Site) Attach(ctx context.Context, id string) (*Workspace, error) {
 	return &Workspace{Sandbox: box, site: s}, nil
 }
 
-// open fills a sandbox of the snapshot: the spare, or if that is nil a new one.
-func (s *Site) open(ctx context.Context, spare *Workspace, candidate tree.Candidate, fill func(*Workspace) error) (w *Workspace, err error) {
-	if w = spare; w == nil {
-		if w, err = s.startFromSnapshot(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if w.change, err = s.Source.Change(ctx, candidate); err == nil {
-		err = fill(w)
+// fill puts a candidate in a sandbox of the snapshot, which it discards if that fails.
+func (w *Workspace) fill(ctx context.Context, candidate tree.Candidate, put func(*Workspace) error) (_ *Workspace, err error) {
+	if w.change, err = w.site.Source.Change(ctx, candidate); err == nil {
+		err = put(w)
 	}
 	if err != nil {
 		w.Discard()
@@ -97,14 +127,13 @@ func (s *Site) open(ctx context.Context, spare *Workspace, candidate tree.Candid
 	return w, nil
 }
 
-func (s *Site) start(ctx context.Context, image string) (*Workspace, error) {
-	labels := Labels(s.Home, s.Run)
-	labels["proofloop.attempt"] = fmt.Sprint(s.Attempt)
-	spec := s.Plan.Sandbox
-	box, err := s.Backend.Start(ctx, sandbox.Spec{
-		Image: image, Runtime: spec.Runtime, User: spec.User, CPUs: spec.CPUs, Memory: spec.Memory,
-		Labels: labels, Lifetime: s.Lifetime,
-	})
+// start completes spec from the plan.
+func (s *Site) start(ctx context.Context, spec sandbox.Spec) (*Workspace, error) {
+	planned := s.Plan.Sandbox
+	spec.Runtime, spec.User, spec.CPUs, spec.Memory = planned.Runtime, planned.User, planned.CPUs, planned.Memory
+	spec.Labels, spec.Lifetime = Labels(s.Home, s.Run), s.Lifetime
+	spec.Labels["proofloop.attempt"] = fmt.Sprint(s.Attempt)
+	box, err := s.Backend.Start(ctx, spec)
 	if err != nil {
 		return nil, err
 	}

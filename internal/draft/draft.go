@@ -1,0 +1,107 @@
+// Package draft writes what was detected in a repo as a contract, for its user to go on from.
+package draft
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/detect"
+	"github.com/proofloop/proofloop/internal/egress"
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/text"
+)
+
+// SchemaFile is where the contract tells editors to find its schema.
+const SchemaFile = "proofloop.schema.json"
+
+// Draft is what was detected.
+type Draft struct {
+	Image  string            `json:"image,omitempty"` // empty: the devcontainer's Dockerfile
+	From   []string          `json:"from"`
+	Setup  []string          `json:"setup"`
+	Egress []egress.Host     `json:"egress"`
+	Env    map[string]string `json:"env,omitempty"`
+	Checks []string          `json:"checks"`
+	Notes  []string          `json:"notes,omitempty"`
+
+	Official string `json:"-"` // the image to use where the default one is not to be had
+}
+
+// Of drafts the contract for checks that run in dir. With none, the repo's suite is the check.
+func Of(files detect.Tree, dir string, checks []string, image string, getenv func(string) string, has func(image string) bool) Draft {
+	commands := checks
+	if suite, in := detect.Suite(files, dir); suite != "" {
+		if commands = append(slices.Clip(checks), suite); len(checks) == 0 {
+			checks, dir = commands, in
+		}
+	}
+	project := detect.Find(files, dir, commands)
+	chosen := plan.Propose(project, has)[0]
+	if image != "" {
+		project.Container = nil
+		chosen = plan.Proposal{Image: image, From: project.From, Setup: project.Setup, Env: project.Env}
+	}
+	d := Draft{
+		Image: chosen.Image, From: append([]string{}, chosen.From...), Setup: append([]string{}, chosen.Setup...),
+		Egress: []egress.Host{}, Env: chosen.Env, Checks: []string{}, Notes: project.Notes,
+	}
+	if d.Image == contract.DefaultImage {
+		d.Official = project.Image
+	}
+	if project.Container != nil {
+		d.Notes = append(d.Notes, project.Container.Notes...)
+	}
+	hosts, _, _ := plan.Reach(project, d.Setup, getenv)
+	d.Egress = append(d.Egress, hosts...)
+	for _, check := range checks {
+		d.Checks = append(d.Checks, detect.In(dir, check))
+	}
+	return d
+}
+
+// Describe says what was chosen, and what is left to do.
+func (d Draft) Describe() []string {
+	image := "image: " + cmp.Or(d.Image, "the devcontainer's")
+	if len(d.From) > 0 {
+		image += ", for " + text.List(d.From, 3)
+	}
+	return append([]string{
+		image, "set-up: " + cmp.Or(strings.Join(d.Setup, "; "), "none"),
+		"check: " + cmp.Or(strings.Join(d.Checks, "; "), "none was found, so add one under checks.visible, or pass --check to repair"),
+	}, d.Notes...)
+}
+
+//go:embed proofloop.yaml.tmpl
+var source string
+
+var layout = template.Must(template.New("").Funcs(template.FuncMap{
+	"value": value, "hosts": egress.Line, "list": text.List, "schema": func() string { return SchemaFile },
+}).Parse(source))
+
+// YAML is the contract.
+func (d Draft) YAML() []byte {
+	var out bytes.Buffer
+	_ = layout.Execute(&out, d) // it calls nothing that can fail
+	return out.Bytes()
+}
+
+var plain = regexp.MustCompile(`^[A-Za-z/][\w /.=@+-]*[\w.]$`)
+
+// value quotes whatever YAML could read as anything but this text.
+func value(s string) string {
+	if plain.MatchString(s) && !strings.EqualFold(s, "null") {
+		return s
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s)
+	return strings.TrimSpace(out.String())
+}

@@ -1,0 +1,62 @@
+package gateway
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/run"
+)
+
+type noJournal struct{ io.Closer }
+
+func (noJournal) append(string, run.Tally) error { return nil }
+
+// BenchmarkFirstByte reports how much later a stream's first byte comes through the gateway than
+// straight from the provider, both over loopback.
+func BenchmarkFirstByte(b *testing.B) {
+	const turn = `{"role":"assistant","content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"go test ./..."}}]},` +
+		`{"role":"user","content":[{"type":"tool_result","tool_use_id":"t","content":"%s"}]}`
+	for _, c := range []struct {
+		kilobytes int
+		journal   bool
+	}{{50, false}, {200, false}, {50, true}} {
+		turns := slices.Repeat([]string{fmt.Sprintf(turn, strings.Repeat(`a line of a file, which is \"quoted\"\n`, 48))}, c.kilobytes/2)
+		body := `{"model":"m","max_tokens":32000,"stream":true,"messages":[` + strings.Join(turns, ",") + `]}`
+		b.Run(fmt.Sprintf("%dKB/journal=%t", c.kilobytes, c.journal), func(b *testing.B) {
+			g := gatewayTo(b, "anthropic", func(w http.ResponseWriter, r *http.Request) {
+				_, _ = io.Copy(io.Discard, r.Body)
+				w.Header().Set("Content-Type", "text/event-stream")
+				fmt.Fprint(w, `data: {"type":"message_delta","usage":{"input_tokens":1,"output_tokens":1}}`+"\n\n")
+			})
+			if g.Ledger.allowance.Cost = money.Max; !c.journal {
+				g.Ledger.journal = noJournal{}
+			}
+			firstByte := func(base string) time.Duration {
+				began := time.Now()
+				reply, err := http.Post(base+"/v1/messages", "application/json", strings.NewReader(body))
+				require.NoError(b, err)
+				defer reply.Body.Close()
+				_, _ = reply.Body.Read(make([]byte, 1))
+				took := time.Since(began)
+				_, _ = io.Copy(io.Discard, reply.Body)
+				require.Equal(b, http.StatusOK, reply.StatusCode)
+				return took
+			}
+			var added time.Duration
+			through := serve(b, g.Handler().ServeHTTP).String()
+			for b.Loop() {
+				added += firstByte(through) - firstByte(g.Endpoint.URL.String())
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(added.Seconds()*1000/float64(b.N), "ms-added/call")
+		})
+	}
+}

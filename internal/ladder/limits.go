@@ -1,0 +1,82 @@
+package ladder
+
+import (
+	"time"
+
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/run"
+)
+
+const maxGrace = 2 * time.Minute
+
+// Allowance is what the next attempt may spend on a rung.
+func Allowance(s *run.Status, rung int) money.USD {
+	if left, own := rungLeft(s, rung); own {
+		return left
+	}
+	return moneyLeft(s)
+}
+
+func moneyLeft(s *run.Status) money.USD { return max(0, s.Limits.Budget-s.Cost) }
+
+// rungLeft is what remains of a rung's own budget, if it has one that would end before the run's.
+func rungLeft(s *run.Status, rung int) (left money.USD, own bool) {
+	left = s.Ladder[rung-1].Budget
+	for _, a := range s.Attempts {
+		if a.Rung == rung {
+			left -= a.Cost
+		}
+	}
+	return max(0, left), s.Ladder[rung-1].Budget > 0 && left < moneyLeft(s)
+}
+
+// rungSpent reports whether the last attempt came to the end of its rung's budget, and not the run's.
+func rungSpent(s *run.Status) bool {
+	last := s.Attempts[len(s.Attempts)-1]
+	left, own := rungLeft(s, last.Rung)
+	return own && (left == 0 || last.Refused && !last.OutOfTokens)
+}
+
+// outOfMoney reports whether the run cannot pay for an attempt on rung, which may be past the end.
+func outOfMoney(s *run.Status, rung int) bool {
+	if n := len(s.Attempts); n > 0 {
+		if last := s.Attempts[n-1]; rungSpent(s) {
+			return rung > len(s.Ladder)
+		} else if last.Refused && !last.OutOfTokens {
+			return true
+		}
+	}
+	return moneyLeft(s) == 0 && (s.Cost > 0 || rung <= len(s.Ladder) && s.Ladder[rung-1].Priced)
+}
+
+// TokensLeft is how many the next attempt may use. Zero means any number.
+func TokensLeft(s *run.Status) int64 {
+	if s.Limits.Tokens == 0 {
+		return 0
+	}
+	return max(1, s.Limits.Tokens-s.TokensUsed())
+}
+
+func outOfTokens(s *run.Status) bool {
+	return s.Limits.Tokens > 0 && len(s.Attempts) > 0 && (s.Attempts[len(s.Attempts)-1].OutOfTokens || s.TokensUsed() >= s.Limits.Tokens)
+}
+
+// TimeLeft is how much longer the run may work.
+func TimeLeft(s *run.Status) time.Duration {
+	return max(0, s.Limits.RunTimeout.Duration-s.Elapsed.Duration)
+}
+
+// TimeToVerify is TimeLeft and a little more, so that work which used the last of a run's time
+// can still be judged.
+func TimeToVerify(s *run.Status) time.Duration {
+	grace := min(maxGrace, s.Limits.RunTimeout.Duration)
+	return max(0, s.Limits.RunTimeout.Duration+grace-s.Elapsed.Duration)
+}
+
+// TimeUp is the ending of a run whose time ran out in the middle of its checks.
+func TimeUp(s *run.Status) run.Ending {
+	if len(s.Attempts) > 0 && outOfMoney(s, s.Attempts[len(s.Attempts)-1].Rung) {
+		return run.End(run.BudgetExhausted, run.OutOfMoney)
+	}
+	return run.End(run.BudgetExhausted, run.OutOfTime)
+}
