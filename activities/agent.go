@@ -79,10 +79,9 @@ func (t *attempt) metered(ctx context.Context, work func(context.Context) error)
 	t.gateway = gateway.New(config)
 	t.pulse = &pulse{
 		store: t.Store, record: run.ProgressRecord(t.task.Run, t.task.Attempt),
-		gateway: t.gateway, began: time.Now().Add(-last.Elapsed.Duration),
+		gateway: t.gateway, began: time.Now().Add(-last.Elapsed.Duration), recent: last.Recent,
 	}
 	stopBeating := every(heartbeatInterval, func() { _ = t.pulse.beat(ctx) })
-	t.pulse.announce(last.Action)
 	onWorkerStop(ctx, func() { t.gateway.Drain(cancel) })
 	if err = work(ctx); err != nil && ctx.Err() == nil && !fault.IsPermanent(err) {
 		t.pulse.announce(fmt.Sprintf("try %d failed: %s", activity.GetInfo(ctx).Attempt, text.Line(err.Error(), 160)))

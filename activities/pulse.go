@@ -2,8 +2,8 @@ package activities
 
 import (
 	"context"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -20,7 +20,9 @@ type pulse struct {
 	record  string
 	gateway *gateway.Gateway
 	began   time.Time // as if the attempt had never been interrupted
-	action  atomic.Value
+
+	recentMu sync.Mutex
+	recent   []run.Action
 
 	mu sync.Mutex // so that no report overtakes a later one
 }
@@ -34,17 +36,36 @@ func (a *Activities) lastProgress(ctx context.Context, task run.Task) (run.Progr
 	var beat run.Progress
 	err = activity.GetHeartbeatDetails(ctx, &beat)
 	beat.Tally, beat.Elapsed.Duration = beat.Tally.Later(stored.Tally), max(beat.Elapsed.Duration, stored.Elapsed.Duration)
+	if len(stored.Recent) > 0 { // which is the later, if a try ended of its own accord
+		beat.Recent = stored.Recent
+	}
 	return beat, err
 }
 
-func (p *pulse) announce(action string) { p.action.Store(action) }
+func (p *pulse) announce(action string) {
+	const kept = 20
+	p.recentMu.Lock()
+	defer p.recentMu.Unlock()
+	var last run.Action
+	if n := len(p.recent); n > 0 {
+		last = p.recent[n-1]
+	}
+	if action != "" && action != last.Text {
+		p.recent = append(p.recent[max(0, len(p.recent)+1-kept):], run.Action{N: last.N + 1, Text: action, Cost: p.gateway.Ledger.Tally().Cost})
+	}
+}
 
 // elapsed is the time worked, which waiting out a rate limit is not.
 func (p *pulse) elapsed() time.Duration { return time.Since(p.began) - p.gateway.Waited() }
 
 func (p *pulse) progress() run.Progress {
-	action, _ := p.action.Load().(string)
-	return run.Progress{Tally: p.gateway.Ledger.Tally(), Elapsed: run.Seconds{Duration: p.elapsed()}, Action: action}
+	p.recentMu.Lock()
+	defer p.recentMu.Unlock()
+	now := run.Progress{Tally: p.gateway.Ledger.Tally(), Elapsed: run.Seconds{Duration: p.elapsed()}, Recent: slices.Clone(p.recent)}
+	if n := len(p.recent); n > 0 {
+		now.Action = p.recent[n-1].Text
+	}
+	return now
 }
 
 // beat returns once the server has the report. The SDK's own heartbeat may be held back or lost,

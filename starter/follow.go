@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
 )
 
 const (
@@ -19,16 +21,21 @@ const (
 
 // progress shows a run as it goes: its story line by line, and what it is doing now.
 type progress struct {
-	out    *stream
-	told   int // lines of the story
-	frame  int
-	action string // the last that a plain line showed
+	out   *stream
+	store *store.Store
+	told  int // lines of the story
+	frame int
+
+	attempt, action int // the last that a plain line showed
 }
 
-func (p *progress) update(v view) {
+func (p *progress) update(ctx context.Context, v view) {
 	story := report.Story(v.Status)
 	for ; p.told < len(story); p.told++ {
-		p.out.line(p.out.toned(story[p.told]))
+		p.showActions(ctx, v)
+		line := story[p.told]
+		p.out.line(p.out.toned(line))
+		p.attempt, p.action = line.Begins, 0
 	}
 	switch {
 	case v.State == run.Ended:
@@ -36,15 +43,31 @@ func (p *progress) update(v view) {
 	case p.out.terminal:
 		p.frame++
 		p.out.show(fmt.Sprintf("%c %s", []rune(spinner)[p.frame%10], report.Activity(v.Status, v.Action)))
-	case v.Action != "" && v.Action != p.action:
-		p.action = v.Action
-		p.out.line(fmt.Sprintf("  > %s (%s)", v.Action, v.Cost))
+	}
+	p.showActions(ctx, v)
+}
+
+// showActions gives each of an attempt's actions a line, where there is no live one.
+func (p *progress) showActions(ctx context.Context, v view) {
+	if p.attempt == 0 || p.out.terminal {
+		return
+	}
+	var before money.USD
+	for _, earlier := range v.Attempts[:p.attempt-1] {
+		before += earlier.Cost
+	}
+	now, _ := run.LoadProgress(ctx, p.store, v.ID, p.attempt) // the run's story does not depend on it
+	for _, action := range now.Recent {
+		if action.N > p.action {
+			p.action = action.N
+			p.out.line(fmt.Sprintf("  > %s (%s)", action.Text, before+action.Cost))
+		}
 	}
 }
 
 // follow shows a run's progress until it has ended, has no worker, or closed yields.
 func (a *app) follow(ctx context.Context, id string, closed <-chan struct{}) (view, error) {
-	p := &progress{out: a.stderr}
+	p := &progress{out: a.stderr, store: a.store}
 	defer a.stderr.clear()
 	for last := false; ; {
 		v, err := a.look(context.WithoutCancel(ctx), id)
@@ -52,7 +75,7 @@ func (a *app) follow(ctx context.Context, id string, closed <-chan struct{}) (vi
 			return v, err
 		}
 		// A worker waits for the workflow to close, which is just after it records its end.
-		if p.update(v); last || closed == nil && !v.Worker {
+		if p.update(ctx, v); last || closed == nil && !v.Worker {
 			return v, nil
 		}
 		select {

@@ -52,7 +52,7 @@ func (c CLI) Work(ctx context.Context, s *Session) error {
 			return err
 		}
 	}
-	f := &follower{Session: s, cli: c}
+	f := &follower{Session: s, cli: c, announced: len(callsIn(s.Turns[s.Launch.Turn:]))}
 	exit, err := s.supervise(ctx, c.Gateway, c.command(s), func() error { return f.look(ctx) })
 	if outage, ok := errors.AsType[gateway.Outage](err); ok {
 		return cmp.Or(f.keepConversation(ctx), s.interrupt(ctx, outage))
@@ -61,6 +61,10 @@ func (c CLI) Work(ctx context.Context, s *Session) error {
 	}
 	if err := errors.Join(s.Workspace.StopAll(ctx), f.read(ctx), f.keepConversation(ctx)); err != nil {
 		return err
+	}
+
+	if n := len(f.steps.Turns); n > 0 && len(f.steps.Turns[n-1].Calls) == 0 {
+		s.Announce(text.Line(f.steps.Turns[n-1].Text, 160))
 	}
 
 	idle, rejected := len(f.steps.Turns) == 0 && !exit.TimedOut, c.Gateway.Rejected()
@@ -125,6 +129,7 @@ type follower struct {
 	offset int
 	stray  []string // the last lines that were not events
 
+	announced    int // calls
 	saved        time.Time
 	savedResults int
 }
@@ -158,14 +163,19 @@ func (f *follower) read(ctx context.Context) error {
 			f.stray = append(f.stray[max(0, len(f.stray)-2):], words)
 		}
 	}
-	if f.Turns = append(f.Turns[:f.Launch.Turn], f.steps.Turns...); len(f.steps.Turns) > 0 {
-		if last := f.Turns[len(f.Turns)-1]; len(last.Calls) > 0 {
-			f.Announce(Describe(last.Calls[len(last.Calls)-1]))
-		} else {
-			f.Announce(text.Line(last.Text, 160))
-		}
+	f.Turns = append(f.Turns[:f.Launch.Turn], f.steps.Turns...)
+	calls := callsIn(f.steps.Turns)
+	for ; f.announced < len(calls); f.announced++ {
+		f.Announce(Describe(calls[f.announced]))
 	}
 	return nil
+}
+
+func callsIn(turns []chat.Turn) (calls []chat.Call) {
+	for _, turn := range turns {
+		calls = append(calls, turn.Calls...)
+	}
+	return calls
 }
 
 // keepConversation saves the agent's own record of it. That is hostile input, which goes nowhere

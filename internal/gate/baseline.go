@@ -52,7 +52,7 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 		r.results.Hidden[check.Name] = result
 	}
 	var resultsErr, logErr error
-	r.summary.Notes, r.log = slices.Concat(site.Setup.Notes, r.summary.Notes), slices.Concat(site.Setup.Log, r.log)
+	r.summary.Setup, r.log = site.Setup.Notes, slices.Concat(site.Setup.Log, r.log)
 	r.summary.Summary = text.Line(strings.Join(r.sentences, "; "), 400)
 	r.summary.Results, resultsErr = site.Store.PutJSON(ctx, r.results)
 	r.summary.Log, logErr = site.Store.Put(ctx, r.log)

@@ -24,8 +24,9 @@ const (
 
 // Line is one event of a run.
 type Line struct {
-	Text string
-	Tone Tone
+	Text   string
+	Tone   Tone
+	Begins int // the attempt, if the line is its heading
 }
 
 // Limits gives a run's limits on one line.
@@ -44,6 +45,9 @@ func Story(s *run.Status) (lines []Line) {
 	if s.Base == nil {
 		return nil
 	}
+	for _, note := range s.Base.Setup {
+		lines = append(lines, Line{Text: note})
+	}
 	lines = append(lines, Line{Text: "on the base: " + s.Base.Summary})
 	for _, note := range s.Base.Notes {
 		lines = append(lines, Line{Text: note})
@@ -53,7 +57,7 @@ func Story(s *run.Status) (lines []Line) {
 		for _, note := range append(a.Findings(evidence.Note), a.Notes...) {
 			lines = append(lines, Line{Text: "  " + note})
 		}
-		verdict := Line{"  " + Verdict(s, a), Bad}
+		verdict := Line{Text: "  " + Verdict(s, a), Tone: Bad}
 		if a.Result == run.Accepted {
 			verdict.Tone = Good
 		}
@@ -67,9 +71,9 @@ func Story(s *run.Status) (lines []Line) {
 
 func heading(step run.Step) Line {
 	if step.Model == "" {
-		return Line{Text: step.Title()}
+		return Line{Text: step.Title(), Begins: step.N}
 	}
-	return Line{Text: step.Title() + " · " + text.Line(step.Model, 80)}
+	return Line{Text: step.Title() + " · " + text.Line(step.Model, 80), Begins: step.N}
 }
 
 // Verdict says what became of an attempt, and why.

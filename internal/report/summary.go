@@ -18,7 +18,7 @@ type Summary struct {
 // Summarize says how a run ended, what is unresolved and what to try next.
 func Summarize(s *run.Status) Summary {
 	meaning, next := explain(s)
-	summary := Summary{Headline: Line{Outcome(s) + ": " + meaning, Bad}}
+	summary := Summary{Headline: Line{Text: Outcome(s) + ": " + meaning, Tone: Bad}}
 	if s.Outcome.V == run.Verified {
 		summary.Headline.Tone = Good
 	}

@@ -16,6 +16,15 @@ type Progress struct {
 	Tally   Tally   `json:"tally"`
 	Elapsed Seconds `json:"elapsed_s"`
 	Action  string  `json:"action,omitempty"` // the agent's latest, as one safe line
+	// Recent are the last few of its actions, so that a watcher who looks seldom misses none.
+	Recent []Action `json:"recent,omitempty"`
+}
+
+// Action is one thing that an agent did.
+type Action struct {
+	N    int       `json:"n"` // from 1
+	Text string    `json:"text"`
+	Cost money.USD `json:"cost_usd"` // of the attempt by then
 }
 
 // Tally is the total of an attempt's spend journal. Of two tallies, the later has the higher Seq.

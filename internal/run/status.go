@@ -128,6 +128,7 @@ type Baseline struct {
 	Flaky    []string          `json:"flaky"`
 	Distance evidence.Distance `json:"distance"` // of the visible checks; zero if they pass
 	Summary  string            `json:"summary"`
+	Setup    []string          `json:"setup,omitempty"` // notes on it
 	Notes    []string          `json:"notes,omitempty"`
 	Results  store.Digest      `json:"results"`
 	Log      store.Digest      `json:"log"`
