@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/adapter"
+	"github.com/proofloop/proofloop/internal/agent"
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/draft"
 	"github.com/proofloop/proofloop/internal/git"
 	"github.com/proofloop/proofloop/internal/localserver"
 	"github.com/proofloop/proofloop/internal/plan"
@@ -47,14 +51,14 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "doctor",
 		Short:             "Check that this machine can run a repair",
-		Long:              "Doctor checks git, the contract, the engine, the image, a real sandbox, keys and Temporal. It calls no model.",
+		Long:              "Doctor checks git, the contract, the engine, the image, a real sandbox, agents, keys and Temporal. It calls no model.",
 		Example:           "  proofloop doctor\n  proofloop doctor --image python:3.13",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              a.action(d.run),
 	}
 	cmd.Flags().StringVarP(&d.file, "file", "f", "", "check the contract in `FILE`")
-	cmd.Flags().StringVar(&d.image, "image", "", "check this `IMAGE` (default: the contract's)")
+	cmd.Flags().StringVar(&d.image, "image", "", "check this `IMAGE` (default: the contract's, or the detected one)")
 	return cmd
 }
 
@@ -71,7 +75,8 @@ func (d *doctor) run(ctx context.Context, _ []string) error {
 	d.note("git")(git.At(".").Line(ctx, nil, "version"))
 	d.note("contract")(d.checkContract(ctx))
 	d.checkDocker(ctx)
-	d.note("keys")(checkKeys())
+	d.note("keys")(d.checkKeys())
+	d.note("sign-in")(signIn, nil)
 	d.note("prices")(fmt.Sprintf("%d models, as of %s", len(price.Models()), price.TableDate), nil)
 	d.note("temporal")(d.checkTemporal(ctx))
 
@@ -126,7 +131,7 @@ func (d *doctor) checkDocker(ctx context.Context) {
 		return
 	}
 	defer backend.Close()
-	name := cmp.Or(d.image, d.contract.Sandbox.Image, contract.DefaultImage)
+	name := cmp.Or(d.image, d.contract.Sandbox.Image, d.detectImage(ctx, backend))
 	image, err := backend.Image(ctx, name)
 	switch {
 	case errors.Is(err, sandbox.ErrNotFound) && name == contract.DefaultImage:
@@ -139,20 +144,38 @@ func (d *doctor) checkDocker(ctx context.Context) {
 	}
 	d.note("engine")("answers", nil)
 	if d.note("image")(name+" ("+image.Platform+")", err) {
-		d.note("sandbox")(d.checkSandbox(ctx, backend, image))
+		d.checkSandbox(ctx, backend, image)
 	}
 }
 
-func (d *doctor) checkSandbox(ctx context.Context, backend sandbox.Backend, image sandbox.Image) (string, error) {
+// detectImage gives the image that a repair here would choose, short of building one.
+func (d *doctor) detectImage(ctx context.Context, backend sandbox.Backend) string {
+	checkout, err := repo.Open(ctx, ".")
+	if err != nil {
+		return contract.DefaultImage
+	}
+	files, _ := checkout.List(ctx) // what is wrong with the tree is for repair to say
+	here, _ := checkout.Rel(".")
+	return cmp.Or(draft.Of(files, here, nil, "", os.Getenv, plan.Has(ctx, backend)).Image, contract.DefaultImage)
+}
+
+func (d *doctor) checkSandbox(ctx context.Context, backend sandbox.Backend, image sandbox.Image) {
 	started := time.Now()
 	box, err := backend.Start(ctx, sandbox.Spec{
 		Image: image.ID, Runtime: d.contract.Sandbox.Runtime, User: cmp.Or(d.contract.Sandbox.User, image.User),
 		Labels: workspace.Labels(d.home.ID(), ".doctor"), Lifetime: time.Minute,
 	})
 	if err != nil {
-		return "", err
+		d.note("sandbox")("", err)
+		return
 	}
 	defer box.Discard()
+	if d.note("sandbox")(checkTools(ctx, box, started)) {
+		d.note("agents")(d.checkAgents(ctx, box))
+	}
+}
+
+func checkTools(ctx context.Context, box sandbox.Sandbox, started time.Time) (string, error) {
 	exit, err := box.Run(ctx, sandbox.Command{Script: `for t in git bash make python3 go node cargo; do command -v $t >/dev/null && echo $t; done; true`})
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("the image has no working shell: %s", exit.Output)
@@ -161,19 +184,55 @@ func (d *doctor) checkSandbox(ctx context.Context, backend sandbox.Backend, imag
 		cmp.Or(strings.Join(strings.Fields(string(exit.Output)), ", "), "a shell")), err
 }
 
-func checkKeys() (string, error) {
-	set := slices.DeleteFunc(slices.Clone(plan.KnownProviders), func(p plan.Known) bool { return strings.TrimSpace(os.Getenv(p.KeyEnv)) == "" })
-	if len(set) == 0 {
-		return "", warning{errors.New("neither ANTHROPIC_API_KEY nor OPENAI_API_KEY is set: only local models and command agents can run")}
-	}
-	var names []string
-	for _, provider := range set {
+// checkKeys reads the built-in providers' variables, and those that the contract names.
+func (d *doctor) checkKeys() (string, error) {
+	var set, unset []string
+	var model string
+	for _, provider := range plan.KnownProviders {
+		if strings.TrimSpace(os.Getenv(provider.KeyEnv)) == "" {
+			unset = append(unset, provider.KeyEnv)
+			continue
+		}
 		if _, err := provider.Endpoint(os.Getenv); err != nil {
 			return "", err
 		}
-		names = append(names, provider.KeyEnv)
+		set, model = append(set, provider.KeyEnv), cmp.Or(model, provider.DefaultModel)
 	}
-	return fmt.Sprintf("%s set (not tried); the default model is %s", strings.Join(names, " and "), set[0].DefaultModel), nil
+	for _, name := range slices.Sorted(maps.Keys(d.contract.Providers)) {
+		if variable := d.contract.Providers[name].KeyEnv; variable != "" && os.Getenv(variable) == "" {
+			return "", warning{fmt.Errorf("%s is not set, so the contract's provider %s cannot be called", variable, name)}
+		}
+	}
+	if len(set) == 0 {
+		return "", warning{fmt.Errorf("none of %s is set: only the contract's providers and command agents can run", strings.Join(unset, ", "))}
+	}
+	return fmt.Sprintf("%s set (not tried); the default model is %s", strings.Join(set, " and "), model), nil
+}
+
+// signIn says which ways work. The gateway meters calls by their price, and those of a subscription have none.
+const signIn = "API keys work, from these variables or a provider's key_env, and so do servers that take none. " +
+	"Claude, ChatGPT and Google subscriptions do not; nor do Bedrock and Vertex, except behind a proxy that takes a key"
+
+// checkAgents says which of the agents from npm the image has what it takes for.
+func (d *doctor) checkAgents(ctx context.Context, box sandbox.Sandbox) (string, error) {
+	var lines []string
+	var needed bool
+	for _, name := range slices.Sorted(maps.Keys(adapter.All)) {
+		lacks, err := agent.Lacks(ctx, adapter.All[name], box)
+		if err != nil {
+			return "", err
+		}
+		line := name + " " + adapter.All[name].Version
+		if len(lacks) > 0 {
+			line += " (the image lacks " + strings.Join(lacks, " and ") + ")"
+			needed = needed || slices.ContainsFunc(d.contract.Ladder, func(r contract.Rung) bool { return r.Agent == name })
+		}
+		lines = append(lines, line)
+	}
+	if needed { // and not a failure, since set-up may bring it
+		return "", warning{errors.New(strings.Join(lines, ", "))}
+	}
+	return strings.Join(lines, ", "), nil
 }
 
 func (d *doctor) checkTemporal(ctx context.Context) (string, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/draft"
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/repo"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
@@ -69,10 +70,7 @@ func (a *app) initialize(ctx context.Context, o initOptions) error {
 	}
 	defer backend.Close()
 	here, _ := checkout.Rel(o.dir)
-	result.Draft = draft.Of(files, here, o.checks, o.image, os.Getenv, func(image string) bool {
-		_, err := backend.Image(ctx, image)
-		return err == nil
-	})
+	result.Draft = draft.Of(files, here, o.checks, o.image, os.Getenv, plan.Has(ctx, backend))
 	// By renaming, so that a link that the repo has put at either name is replaced, not followed.
 	if err := errors.Join(renameio.WriteFile(result.Contract, result.YAML(), 0o644), renameio.WriteFile(result.Schema, contract.Schema(), 0o644)); err != nil {
 		return err

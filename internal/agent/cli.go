@@ -197,26 +197,3 @@ func (f *follower) keepConversation(ctx context.Context) error {
 	}
 	return f.cli.Keep(ctx, slices.DeleteFunc(files, func(file tree.File) bool { return file.Mode == tree.Removed || file.Mode == tree.Link }))
 }
-
-// Probe makes sure that an agent can run in a sandbox that has its bundle. It calls no model.
-func Probe(ctx context.Context, cli adapter.CLI, w Workspace, image string) error {
-	var lacks []string
-	for _, need := range cli.Needs {
-		exit, err := w.Run(ctx, sandbox.Command{Script: need.Probe, Timeout: time.Minute})
-		if err != nil {
-			return err
-		}
-		if exit.Code != 0 {
-			lacks = append(lacks, need.Name)
-		}
-	}
-	if len(lacks) > 0 {
-		return fault.BadInput("%s needs %s, which the image %s lacks: add that to the image or the set-up, or use an agent that needs only a shell (builtin, codex)",
-			cli.Name, strings.Join(lacks, " and "), image)
-	}
-	exit, err := w.Run(ctx, sandbox.Command{Script: cli.Program + " --version", Env: []string{"HOME=/tmp"}, Timeout: 3 * time.Minute})
-	if err == nil && exit.Code != 0 {
-		return fault.BadInput("%s does not start in the image %s (exit code %d): %s", cli.Name, image, exit.Code, text.Line(string(exit.Output), 400))
-	}
-	return err
-}

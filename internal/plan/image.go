@@ -23,6 +23,14 @@ import (
 var ErrNoDefaultImage = errors.New("the default image " + contract.DefaultImage + " is missing: name one that has your tools with --image, " +
 	"or make the default with `make image` in proofloop's source")
 
+// Has tells Propose which images an engine has.
+func Has(ctx context.Context, backend sandbox.Backend) func(image string) bool {
+	return func(image string) bool {
+		_, err := backend.Image(ctx, image)
+		return err == nil
+	}
+}
+
 // pin describes the image that key names, and pulls it first if the engine lacks it.
 func (b *builder) pin(ctx context.Context, key, name string) (sandbox.Image, error) {
 	platform := b.Contract.Sandbox.Platform

@@ -77,7 +77,7 @@ func (b *builder) choose(ctx context.Context, project detect.Project) (chosen Pr
 	for _, note := range project.Notes {
 		b.Tell(note)
 	}
-	proposals := Propose(project, func(name string) bool { _, err := b.Backend.Image(ctx, name); return err == nil })
+	proposals := Propose(project, Has(ctx, b.Backend))
 	for i, proposal := range proposals {
 		if proposal.Build != nil {
 			proposal.Image, err = b.buildDevcontainer(ctx, proposal.Build)
