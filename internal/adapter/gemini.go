@@ -22,6 +22,10 @@ var gemini = CLI{
 
 	Start: func(l Launch) Invocation {
 		tools := []string{"run_shell_command", "read_file", "list_directory", "glob", "grep_search"}
+		aliases := object{} // it would compress a long conversation with a model of its own choice
+		for _, family := range []string{"default", "3-pro", "3-flash", "3.1-flash-lite", "2.5-pro", "2.5-flash", "2.5-flash-lite"} {
+			aliases["chat-compression-"+family] = object{"modelConfig": object{"model": l.Model}}
+		}
 		return Invocation{
 			// With --skip-trust it runs none of the repo's hooks and MCP servers; in a trusted folder it would.
 			Args: append([]string{"--skip-trust", "--approval-mode=yolo", "--output-format=stream-json", "--model=" + l.Model},
@@ -30,13 +34,14 @@ var gemini = CLI{
 			Files: map[string]string{
 				".gemini/GEMINI.md": l.System, // the only way to add to its system prompt
 				".gemini/settings.json": asJSON(object{
-					"security":    object{"auth": object{"selectedType": "gemini-api-key"}},
-					"privacy":     object{"usageStatisticsEnabled": false},
-					"telemetry":   object{"enabled": false},
-					"general":     object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-					"hooksConfig": object{"enabled": false},
-					"tools":       object{"core": append(tools, when(l.ReadOnly, nil, []string{"replace", "write_file"})...), "disableLLMCorrection": true},
-					"model":       object{"disableLoopDetection": true, "skipNextSpeakerCheck": true}, // both call other models
+					"security":     object{"auth": object{"selectedType": "gemini-api-key"}},
+					"privacy":      object{"usageStatisticsEnabled": false},
+					"telemetry":    object{"enabled": false},
+					"general":      object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+					"modelConfigs": object{"customAliases": aliases},
+					"hooksConfig":  object{"enabled": false},
+					"tools":        object{"core": append(tools, when(l.ReadOnly, nil, []string{"replace", "write_file"})...), "disableLLMCorrection": true},
+					"model":        object{"disableLoopDetection": true, "skipNextSpeakerCheck": true}, // both call other models
 				}),
 			},
 		}

@@ -67,7 +67,7 @@ func (c CLI) Work(ctx context.Context, s *Session) error {
 		s.Announce(text.Line(f.steps.Turns[n-1].Text, 160))
 	}
 
-	idle, rejected := len(f.steps.Turns) == 0 && !exit.TimedOut, c.Gateway.Rejected()
+	idle, rejected, refusals := len(f.steps.Turns) == 0 && !exit.TimedOut, c.Gateway.Rejected(), c.Gateway.Refusals()
 	switch {
 	case !idle, c.Gateway.Trouble() != nil, c.Gateway.Ledger.Tally().Refused:
 	case s.Launch.Resumes && exit.Code != 0:
@@ -78,6 +78,8 @@ func (c CLI) Work(ctx context.Context, s *Session) error {
 		return c.Work(ctx, s)
 	case rejected != "" && !s.stepped():
 		return fault.Permanent("%s refused the first call: %s", s.Rung.Model, rejected)
+	case len(refusals) > 0 && !s.stepped(): // as when it puts a newer model in the place of the rung's
+		return fault.Permanent("the gateway refused the first call of %s: %s", c.Name, refusals[0])
 	}
 	return s.conclude(ctx, c.Gateway, exit, text.Line(cmp.Or(f.steps.Failure, strings.Join(f.stray, " ")), 300))
 }

@@ -124,8 +124,10 @@ func (c *call) send(ctx context.Context, body []byte) (reply *http.Response, sen
 	if err != nil {
 		return nil, false, err
 	}
-	out.GetBody = nil // or the transport could itself send it twice, on one reservation
 	out.Header = c.in.Header.Clone()
+	if out.Header["Idempotency-Key"] != nil || out.Header["X-Idempotency-Key"] != nil {
+		out.GetBody = nil // or the transport would itself repeat a call that was cut, on one reservation
+	}
 	for _, name := range withheld {
 		out.Header.Del(name)
 	}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -94,7 +95,7 @@ func (r *request) checkModel(model string) error {
 		r.body.set("model", named.Raw)
 		return nil
 	}
-	return fmt.Errorf("this rung may call only the model %q", model)
+	return fmt.Errorf("this rung may call only the model %q, not %.80q", model, cmp.Or(named.Str, r.model))
 }
 
 func bounded(o object) error {
