@@ -63,7 +63,7 @@ func TestAnAddressOfTheMachineOrItsLinkMustBeListedLiterally(t *testing.T) {
 }
 
 // get fetches a URL through the proxy, trusting what the server does.
-func get(t *testing.T, p *Proxy, server *httptest.Server, address string) string {
+func get(p *Proxy, server *httptest.Server, address string) string {
 	front := httptest.NewServer(p)
 	defer front.Close()
 	transport := server.Client().Transport.(*http.Transport).Clone()
@@ -93,9 +93,9 @@ func TestTunnels(t *testing.T) {
 	p := New(hosts(t, "example.com "+address), func(name string) string {
 		return map[string]string{"https_proxy": "http://me:pass@" + company.Listener.Addr().String()}[name]
 	})
-	assert.Equal(t, "a package", get(t, p, server, server.URL))
-	assert.Equal(t, "a package", get(t, p, server, "https://example.com"))
-	assert.Contains(t, get(t, p, server, "https://other.invalid"), "Forbidden")
+	assert.Equal(t, "a package", get(p, server, server.URL))
+	assert.Equal(t, "a package", get(p, server, "https://example.com"))
+	assert.Contains(t, get(p, server, "https://other.invalid"), "Forbidden")
 	assert.Equal(t, []Host{"other.invalid"}, p.Refused())
 
 	_, err := New(hosts(t, "example.com"), func(string) string { return "" }).dial(context.Background(), "tcp", address)

@@ -39,15 +39,16 @@ func TestWhatAProviderSaysDecidesWhatIsTriedAgain(t *testing.T) {
 			fmt.Fprint(w, `{"usage":{"input_tokens":1,"output_tokens":0}}`)
 		})
 		_, answer := post(g, "/v1/responses", `{"model":"m"}`)
-		got := "well"
-		if outage, ok := errors.AsType[Outage](g.Trouble()); ok {
+		var got string
+		switch outage, lasts := errors.AsType[Outage](g.Trouble()); {
+		case lasts:
 			got = fmt.Sprint("outage ", outage.RetryAfter)
-		} else if g.Err() != nil {
+		case g.Err() != nil:
 			got, answer = "fatal", answer+g.Err().Error()
-		} else if g.Rejected() != "" {
+		case g.Rejected() != "":
 			got = "rejected"
-		} else {
-			assert.GreaterOrEqual(t, g.Waited(), 40*time.Millisecond)
+		case g.Waited() >= 40*time.Millisecond:
+			got = "well"
 		}
 		assert.Equal(t, c.want, got, name)
 		assert.Equal(t, c.wantCalls, calls, name)

@@ -127,11 +127,12 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = json.NewEncoder(w).Encode(object{"type": "error", "error": object{"type": "error", "message": step.Say}})
 	default:
 		whole, events := reply(step, n)
-		if gjson.GetBytes(body, "stream").Bool() || r.URL.Query().Get("alt") == "sse" {
+		switch {
+		case gjson.GetBytes(body, "stream").Bool(), r.URL.Query().Get("alt") == "sse":
 			stream(w, events, step.Break)
-		} else if step.Break {
+		case step.Break:
 			panic(http.ErrAbortHandler)
-		} else {
+		default:
 			_ = json.NewEncoder(w).Encode(whole)
 		}
 	}

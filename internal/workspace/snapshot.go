@@ -138,7 +138,7 @@ func (w *Workspace) putBase(ctx context.Context, afterSetup bool) error {
 		if err != nil {
 			return err
 		}
-		place.Paths, place.Age = append(stale, ".git"), baseAge
+		place.Paths, place.Age = slices.Concat(stale, []string{".git"}), baseAge
 	}
 	archive, err := source.Archive(ctx)
 	if err != nil {
