@@ -84,7 +84,11 @@ func (t *attempt) metered(ctx context.Context, work func(context.Context) error)
 	stopBeating := every(heartbeatInterval, func() { _ = t.pulse.beat(ctx) })
 	onWorkerStop(ctx, func() { t.gateway.Drain(cancel) })
 	if err = work(ctx); err != nil && ctx.Err() == nil && !fault.IsPermanent(err) {
-		t.pulse.announce(fmt.Sprintf("try %d failed: %s", activity.GetInfo(ctx).Attempt, text.Line(err.Error(), 160)))
+		news := fmt.Sprintf("try %d failed", activity.GetInfo(ctx).Attempt)
+		if outage, _ := errors.AsType[gateway.Outage](err); outage.RetryAfter >= time.Second {
+			news += ", and the provider asks for " + text.Duration(outage.RetryAfter) + " before the next"
+		}
+		t.pulse.announce(news + ": " + text.Line(err.Error(), 160))
 	}
 	t.gateway.Close()
 	stopBeating()
@@ -124,13 +128,28 @@ func (t *attempt) work(ctx context.Context) error {
 	if err := t.workspace.StopAll(ctx); err != nil {
 		return err
 	}
+	if err := t.review(network); err != nil {
+		return errors.Join(err, t.save(ctx, true))
+	}
+	return t.finish(ctx)
+}
+
+// review notes what stood in the agent's way. An attempt that a model spent in silence is no attempt.
+func (t *attempt) review(network *workspace.Network) error {
+	if silence, never := t.gateway.Silence(); t.saved.TimedOut() && silence > t.task.Time.Duration/2 {
+		said := fmt.Sprintf("%s did not finish a reply in %s", t.rung.Model, text.Duration(silence))
+		if never && t.gateway.Ledger.Tally().Tokens.Total() == 0 {
+			return fault.Permanent("%s: check its provider, or if it is only slow raise limits.attempt_timeout", said)
+		}
+		t.saved.Notes = append(t.saved.Notes, said)
+	}
 	if refused := network.Refused(); len(refused) > 0 {
 		t.saved.Notes = append(t.saved.Notes, "the agent "+workspace.Refusal("agent_egress", t.site.Plan.Sandbox.AgentEgress, refused))
 	}
-	for _, why := range t.gateway.Refusals() {
-		t.saved.Notes = append(t.saved.Notes, "the gateway refused a call: "+why)
+	if t.saved.Notes = append(t.saved.Notes, t.gateway.Notes()...); t.rung.ReadOnly {
+		t.saved.Advise()
 	}
-	return t.finish(ctx)
+	return nil
 }
 
 func (t *attempt) save(ctx context.Context, files bool) error {

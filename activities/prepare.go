@@ -36,15 +36,15 @@ func (a *Activities) Prepare(ctx context.Context, task run.Task) (run.Prepared, 
 func probeAgents(ctx context.Context, site *workspace.Site) error {
 	probed := map[string]bool{"": true} // the agents that need only a shell have no bundle
 	for _, rung := range site.Plan.Ladder {
-		bundle, err := site.Bundle(ctx, rung, func(string) {})
+		kit, err := site.Kit(ctx, rung, func(string) {})
 		if err != nil {
 			return err
 		}
-		if probed[bundle] {
+		if probed[kit.Bundle] {
 			continue
 		}
-		probed[bundle] = true
-		w, err := site.ForAgent(ctx, site.Plan.Base.Unchanged(), bundle)
+		probed[kit.Bundle] = true
+		w, err := site.ForAgent(ctx, site.Plan.Base.Unchanged(), kit)
 		if err != nil {
 			return err
 		}

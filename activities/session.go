@@ -41,7 +41,7 @@ func (t *attempt) begin(ctx context.Context) (*agent.Session, error) {
 }
 
 func (t *attempt) open(ctx context.Context) error {
-	bundle, err := t.site.Bundle(ctx, t.rung, t.pulse.announce)
+	kit, err := t.site.Kit(ctx, t.rung, t.pulse.announce)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (t *attempt) open(ctx context.Context) error {
 	if t.rung.ReadOnly {
 		open = t.site.ForReader
 	}
-	if t.workspace, err = open(ctx, t.saved.Work.Candidate(), bundle); err == nil {
+	if t.workspace, err = open(ctx, t.saved.Work.Candidate(), kit); err == nil {
 		t.saved.Sandbox, t.saved.Rung = t.workspace.ID(), t.status.Current.Rung
 	}
 	return err

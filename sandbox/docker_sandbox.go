@@ -95,6 +95,15 @@ func (s *dockerSandbox) Changes(ctx context.Context, dir string) ([]Change, erro
 	return changes.List, err
 }
 
+func (s *dockerSandbox) Watch(ctx context.Context, dir string) error {
+	_, err := call[bool](ctx, s, wire.RouteWatch, dir)
+	return err
+}
+
+func (s *dockerSandbox) Uses(ctx context.Context) ([]Use, error) {
+	return call[[]Use](ctx, s, wire.RouteUses, true)
+}
+
 func (s *dockerSandbox) Search(ctx context.Context, texts []string) ([]string, error) {
 	return call[[]string](ctx, s, wire.RouteSearch, texts)
 }

@@ -67,6 +67,10 @@ type Sandbox interface {
 	Mark(ctx context.Context, dir string) error
 	// Changes lists what was touched under dir since Mark, outside .git. Without a mark, it lists all.
 	Changes(ctx context.Context, dir string) ([]Change, error)
+	// Watch begins to note which of the files now under dir are opened. A sandbox can watch one folder.
+	Watch(ctx context.Context, dir string) error
+	// Uses lists the files that have been opened since Watch.
+	Uses(ctx context.Context) ([]Use, error)
 	// Search lists some of the files, anywhere, that were written in this sandbox and hold one of texts.
 	Search(ctx context.Context, texts []string) ([]string, error)
 
@@ -135,6 +139,8 @@ type (
 	Exit = wire.Exit
 	// Change is a file or link that differs from when its folder was marked.
 	Change = wire.Change
+	// Use is a watched file that has been opened.
+	Use = wire.Use
 	// Files names paths under a folder of a sandbox.
 	Files = wire.Files
 )

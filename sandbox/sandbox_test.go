@@ -247,3 +247,13 @@ func (e engine) TestEachSandboxHasItsOwnServices(t *testing.T) {
 	require.ErrorIs(t, err, sandbox.ErrInvalid)
 	assert.ErrorContains(t, err, "the service db: the sandbox cannot start: it exited 7:\nno password was given")
 }
+
+func (e engine) TestUsesTellWhatWasReadAndCopied(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
+	sh(t, box, "mkdir -p /w/lib && cd /w && echo 1 | tee read lib/copied listed")
+	require.NoError(t, box.Watch(t.Context(), "/w"))
+	sh(t, box, "cd /w && echo * && cat read >new && cat new && cp -r lib /opt")
+	uses, err := box.Uses(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []sandbox.Use{{Path: "lib/copied", Copied: true}, {Path: "read"}}, uses)
+}

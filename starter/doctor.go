@@ -75,7 +75,7 @@ func (d *doctor) run(ctx context.Context, _ []string) error {
 	d.note("git")(git.At(".").Line(ctx, nil, "version"))
 	d.note("contract")(d.checkContract(ctx))
 	d.checkDocker(ctx)
-	d.note("keys")(d.checkKeys())
+	d.note("keys")(checkKeys())
 	d.note("sign-in")(signIn, nil)
 	d.note("prices")(fmt.Sprintf("%d models, as of %s", len(price.Models()), price.TableDate), nil)
 	d.note("temporal")(d.checkTemporal(ctx))
@@ -121,6 +121,9 @@ func (d *doctor) checkContract(ctx context.Context) (string, error) {
 		return "", err
 	}
 	d.contract = c
+	if err := plan.Vet(c, os.Getenv); err != nil { // flags may yet replace the rung at fault
+		return "", warning{err}
+	}
 	return cmp.Or(c.Path, "none, so repair needs --check"), nil
 }
 
@@ -131,7 +134,14 @@ func (d *doctor) checkDocker(ctx context.Context) {
 		return
 	}
 	defer backend.Close()
-	name := cmp.Or(d.image, d.contract.Sandbox.Image, d.detectImage(ctx, backend))
+	name := cmp.Or(d.image, d.contract.Sandbox.Image)
+	if name == "" && d.contract.Sandbox.Dockerfile == "" {
+		name = d.detectImage(ctx, backend)
+	}
+	if name == "" {
+		d.note("build")("", warning{errors.New("the image comes from a Dockerfile, which only repair builds; the default one is checked instead")})
+		name = contract.DefaultImage
+	}
 	image, err := backend.Image(ctx, name)
 	switch {
 	case errors.Is(err, sandbox.ErrNotFound) && name == contract.DefaultImage:
@@ -143,12 +153,17 @@ func (d *doctor) checkDocker(ctx context.Context) {
 		return
 	}
 	d.note("engine")("answers", nil)
+	for _, key := range slices.Sorted(maps.Keys(d.contract.Sandbox.Services)) {
+		if service := d.contract.Sandbox.Services[key]; !plan.Has(ctx, backend)(service.Image) {
+			d.note("service")("", warning{fmt.Errorf("%s is not on the engine: repair will try to pull it", service.Image)})
+		}
+	}
 	if d.note("image")(name+" ("+image.Platform+")", err) {
 		d.checkSandbox(ctx, backend, image)
 	}
 }
 
-// detectImage gives the image that a repair here would choose, short of building one.
+// detectImage gives the image that a repair here would choose, or nothing if it would build one.
 func (d *doctor) detectImage(ctx context.Context, backend sandbox.Backend) string {
 	checkout, err := repo.Open(ctx, ".")
 	if err != nil {
@@ -156,7 +171,7 @@ func (d *doctor) detectImage(ctx context.Context, backend sandbox.Backend) strin
 	}
 	files, _ := checkout.List(ctx) // what is wrong with the tree is for repair to say
 	here, _ := checkout.Rel(".")
-	return cmp.Or(draft.Of(files, here, nil, "", os.Getenv, plan.Has(ctx, backend)).Image, contract.DefaultImage)
+	return draft.Of(files, here, nil, "", os.Getenv, plan.Has(ctx, backend)).Image
 }
 
 func (d *doctor) checkSandbox(ctx context.Context, backend sandbox.Backend, image sandbox.Image) {
@@ -184,8 +199,7 @@ func checkTools(ctx context.Context, box sandbox.Sandbox, started time.Time) (st
 		cmp.Or(strings.Join(strings.Fields(string(exit.Output)), ", "), "a shell")), err
 }
 
-// checkKeys reads the built-in providers' variables, and those that the contract names.
-func (d *doctor) checkKeys() (string, error) {
+func checkKeys() (string, error) {
 	var set, unset []string
 	var model string
 	for _, provider := range plan.KnownProviders {
@@ -197,11 +211,6 @@ func (d *doctor) checkKeys() (string, error) {
 			return "", err
 		}
 		set, model = append(set, provider.KeyEnv), cmp.Or(model, provider.DefaultModel)
-	}
-	for _, name := range slices.Sorted(maps.Keys(d.contract.Providers)) {
-		if variable := d.contract.Providers[name].KeyEnv; variable != "" && os.Getenv(variable) == "" {
-			return "", warning{fmt.Errorf("%s is not set, so the contract's provider %s cannot be called", variable, name)}
-		}
 	}
 	if len(set) == 0 {
 		return "", warning{fmt.Errorf("none of %s is set: only the contract's providers and command agents can run", strings.Join(unset, ", "))}

@@ -27,6 +27,8 @@ type CLI struct {
 	// Lone is where in its package the program lies, if it needs no other file.
 	Lone  string
 	Needs []Need
+	// Hidden are paths of the tree that it is not given, because no setting keeps it from running them.
+	Hidden []string
 	// Conversation matches the files under Launch.Home that it needs to go on with one.
 	Conversation string
 

@@ -19,6 +19,7 @@ var openCode = CLI{
 	},
 	Program: bundle + "/bin/opencode", Lone: "bin/opencode",
 	Needs:        []Need{glibc},
+	Hidden:       []string{".opencode", "opencode.json", "opencode.jsonc"}, // one of its loaders runs their plugins, whatever it is told
 	Conversation: "data/opencode/*.db{,-wal}",
 
 	Start: func(l Launch) Invocation {

@@ -7,6 +7,7 @@ package agent
 import (
 	"context"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,6 +98,19 @@ func (s *Session) timed(ctx context.Context) (context.Context, context.CancelFun
 	}()
 	return ctx, cancel
 }
+
+// Advise makes an agent's last words its claim, if it has declared nothing. They are all that a
+// read-only attempt was paid for.
+func (t *Transcript) Advise() {
+	for _, turn := range slices.Backward(t.Turns) {
+		if t.Claim.Reason == "" && turn.Role != chat.User && strings.TrimSpace(turn.Text) != "" {
+			t.declare(run.Claim{Kind: "ready", Reason: turn.Text})
+		}
+	}
+}
+
+// TimedOut reports whether the agent was stopped for time.
+func (t *Transcript) TimedOut() bool { return slices.Contains(t.Notes, outOfTime) }
 
 // declare records a claim, bounded and safe to show.
 func (t *Transcript) declare(claim run.Claim) {

@@ -81,7 +81,7 @@ func (c CLI) Work(ctx context.Context, s *Session) error {
 	case len(refusals) > 0 && !s.stepped(): // as when it puts a newer model in the place of the rung's
 		return fault.Permanent("the gateway refused the first call of %s: %s", c.Name, refusals[0])
 	}
-	return s.conclude(ctx, c.Gateway, exit, text.Line(cmp.Or(f.steps.Failure, strings.Join(f.stray, " ")), 300))
+	return s.conclude(ctx, c.Gateway, exit, text.Line(cmp.Or(f.steps.Failure, strings.Join(f.stray, " ")), 400))
 }
 
 // stepped reports whether the model has answered in this attempt.
@@ -162,7 +162,7 @@ func (f *follower) read(ctx context.Context) error {
 		if event := gjson.ParseBytes(line); event.IsObject() {
 			f.cli.Read(&f.steps, event)
 		} else if words := text.Line(string(line), 200); words != "" {
-			f.stray = append(f.stray[max(0, len(f.stray)-2):], words)
+			f.stray = append(f.stray[max(0, len(f.stray)-9):], words)
 		}
 	}
 	f.Turns = append(f.Turns[:f.Launch.Turn], f.steps.Turns...)

@@ -38,7 +38,7 @@ func Probe(ctx context.Context, cli adapter.CLI, box sandbox.Sandbox, image stri
 		return fault.BadInput("%s needs %s, which the image %s lacks: add that to the image or the set-up, or use an agent that needs only a shell (builtin, codex)",
 			cli.Name, strings.Join(lacks, " and "), image)
 	}
-	exit, err := box.Run(ctx, sandbox.Command{Script: cli.Program + " --version", Env: []string{"HOME=/tmp"}, Timeout: probeTimeout})
+	exit, err := box.Run(ctx, sandbox.Command{Script: cli.Program + " --version", Timeout: probeTimeout})
 	if err == nil && exit.Code != 0 {
 		return fault.BadInput("%s does not start in the image %s (exit code %d): %s", cli.Name, image, exit.Code, text.Line(string(exit.Output), 400))
 	}

@@ -17,10 +17,11 @@ func (f files) Text(name string) string { return f[name] }
 
 func TestTheSuiteIsThatOfTheNearestProject(t *testing.T) {
 	tree := files{
-		"go.mod": "", "web/package.json": `{"scripts": {"test": "jest"}}`, "py/pyproject.toml": "", "py/tests/test_a.py": "",
+		"go.mod": "", "web/package.json": `{"scripts": {"test": "jest"}}`, "py/pyproject.toml": "",
+		"pnp/package.json": `{"scripts": {"test": "jest"}}`, "pnp/yarn.lock": "__metadata:", "py/tests/test_a.py": "",
 		"bare/package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`,
 	}
-	for dir, want := range map[string]string{"cmd": "go in .", "web": "npm in web", "bare": "go in .", "py/tests": "python3 in py"} {
+	for dir, want := range map[string]string{"cmd": "go in .", "web": "npm in web", "pnp": "yarn in pnp", "bare": "go in .", "py/tests": "python3 in py"} {
 		run, in := Suite(tree, dir)
 		assert.Equal(t, want, strings.Fields(run)[0]+" in "+in, dir)
 	}
@@ -49,6 +50,7 @@ func TestProjects(t *testing.T) {
 		"a pnpm workspace":  {files{"package.json": `{"packageManager": "pnpm@9.1.0+sha1.ab"}`, "pnpm-workspace.yaml": "", "pnpm-lock.yaml": "", "a/b/package.json": "{}"}, "a/b", "make", "node:24", Fits, "npm install -g pnpm@9.1.0; pnpm install --frozen-lockfile"},
 		"a hostile pin":     {files{"package.json": needs + `, "packageManager": "yarn@1;reboot"}`, "yarn.lock": ""}, ".", "make", "node:24", Fits, "npm install -g yarn@1; yarn install --frozen-lockfile"},
 		"requirements":      {files{"my app/requirements.txt": "", "my app/tests/requirements.txt": ""}, "my app", "pytest", "python:3.13", Fits, "cd './my app' && cd './my app' && pip -r requirements.txt -r tests/requirements.txt; cd './my app' && pip pytest"},
+		"a local folder":    {files{"requirements.txt": "a\n./lib # ours\n", "lib/setup.py": ""}, ".", "pytest", "python:3.13", Fits, "pip -r requirements.txt; pip --no-deps --editable ./lib; pip pytest"},
 		"a package":         {files{"pyproject.toml": "[build-system]\nrequires = []\n[project]\nrequires-python = '>=3.12,<3.13'\n[project.optional-dependencies]\ndocs = []\ntest = ['a']"}, ".", "make", "python:3.12", OtherVersion, "pip --editable '.[test]'; pip pytest"},
 		"an application":    {files{"pyproject.toml": "[project]\ndependencies = ['a>=1; $(x)']\n[dependency-groups]\ndev = ['b', {include-group = 'dev2'}]\ndev2 = ['c']"}, ".", "make", "python:3.13", Fits, "pip -- b c 'a>=1; $(x)'; pip pytest"},
 		"uv":                {files{"pyproject.toml": "[project]\nrequires-python = '~=3.10.2'", "uv.lock": ""}, ".", "make", "python:3.10", OtherVersion, "pip uv; uv sync --frozen --inexact --no-python-downloads; pip pytest"},

@@ -20,6 +20,9 @@ var node = ecosystem{
 	mirrors: []string{"NPM_CONFIG_REGISTRY", "npm_config_registry", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER"},
 	suite: func(f folder) string {
 		if p, _ := readPackage(f); p.Scripts.Test != "" && !strings.Contains(p.Scripts.Test, "no test specified") {
+			if berry(f) {
+				return "yarn test" // only it can find the dependencies
+			}
 			return "npm test"
 		}
 		return ""
@@ -80,6 +83,16 @@ func readNode(f folder) (Project, error) {
 	return p, err
 }
 
+// berry reports whether the nearest lock file is that of Yarn 2 or later.
+func berry(f folder) bool {
+	for above := range upward(f.tree, f.dir) {
+		if above.has(nodeLocks...) {
+			return strings.Contains(above.text("yarn.lock"), "__metadata:")
+		}
+	}
+	return false
+}
+
 // installNode takes package managers from npm's registry, which is then the only host needed.
 func installNode(f folder, manifest packageJSON) []string {
 	manager, version := "", ""
@@ -100,7 +113,7 @@ func installNode(f folder, manifest packageJSON) []string {
 			major = cmp.Or(map[string]string{"5": "7", "6": "8"}[m[1]], major)
 		}
 		return []string{global + "pnpm@" + pinned("pnpm", major), "pnpm install --frozen-lockfile"}
-	case lock == "yarn.lock" && strings.Contains(f.text(lock), "__metadata:"):
+	case lock == "yarn.lock" && berry(f):
 		return []string{global + "@yarnpkg/cli-dist@" + pinned("yarn", "4"), "yarn install --immutable"}
 	case lock == "yarn.lock":
 		return []string{global + "yarn@" + pinned("yarn", "1"), "yarn install --frozen-lockfile"}

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,6 +54,7 @@ var (
 	// testExtras are the usual names for what a project's tests need. The first that it has is taken.
 	testExtras    = []string{"test", "tests", "testing", "dev"}
 	patchLevel    = regexp.MustCompile(`~=\s*(\d+\.\d+\.\d+)`)
+	localFolder   = regexp.MustCompile(`(?m)^\s*(?:file:)?(\.[\w./-]*|[\w-]+/[\w./-]*)(?:\[.*\])?\s*(?:#.*)?$`)
 	setupRequires = regexp.MustCompile(`(install|tests|extras)_require`)
 )
 
@@ -107,6 +109,14 @@ func installPython(f folder, project pyproject) (files, commands []string) {
 		slices.Contains(project.Project.Dynamic, "dependencies") || setupRequires.MatchString(f.text("setup.py")+f.text("setup.cfg"))
 	if len(files) > 0 {
 		commands = append(commands, strings.TrimSpace(pip)+flagged(" -r ", files...))
+	}
+	// pip would install a copy of a folder of the tree, in which checks would see no change.
+	for _, file := range files {
+		for _, m := range localFolder.FindAllStringSubmatch(f.text(file), -1) {
+			if f.has(path.Join(m[1], "pyproject.toml"), path.Join(m[1], "setup.py")) {
+				commands = append(commands, pip+"--no-deps --editable "+shellescape.Quote(m[1]))
+			}
+		}
 	}
 	switch packaged := project.BuildSystem != nil || f.has("setup.py"); {
 	case packaged && (needsAny || len(f.matching("src/**/*.py")) > 0):

@@ -26,6 +26,8 @@ type Baseline struct {
 	Checks   map[string]Result `json:"checks"`   // the visible ones, and the suite if it is of use
 	Hidden   map[string]Result `json:"hidden"`   // as far as they got in probeTime
 	Feedback string            `json:"feedback"` // the first attempt's diagnostics
+
+	SetupSources workspace.Sources `json:"setup_sources,omitempty"`
 }
 
 // Reproduce prepares a run's snapshot and finds out what its checks do on the base.
@@ -53,6 +55,11 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 	}
 	var resultsErr, logErr error
 	r.summary.Setup, r.log = site.Setup.Notes, slices.Concat(site.Setup.Log, r.log)
+	r.results.SetupSources = site.Setup.Sources
+	if code := site.Setup.Sources.Code(); len(code) > 0 {
+		r.summary.Setup = append(r.summary.Setup, fmt.Sprintf("warning: set-up copied or built from %s, so the checks may not see a change there: "+
+			"build in the check, or install as editable", text.List(code, 3)))
+	}
 	r.summary.Summary = text.Line(strings.Join(r.sentences, "; "), 400)
 	r.summary.Results, resultsErr = site.Store.PutJSON(ctx, r.results)
 	r.summary.Log, logErr = site.Store.Put(ctx, r.log)

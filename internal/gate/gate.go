@@ -19,8 +19,9 @@ import (
 	"github.com/proofloop/proofloop/internal/workspace"
 )
 
-// All is in the order that gates run: cheapest first, and hidden checks last.
-var All = []Gate{protected, pinnedInputs, visible, suite, hidden}
+// All is in the order that gates run: of those that can refuse a tree, the cheapest first and hidden
+// checks last.
+var All = []Gate{protected, pinnedInputs, visible, suite, hidden, setupSources}
 
 // Gate is one criterion that a candidate must meet.
 type Gate struct {

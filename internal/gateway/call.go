@@ -30,10 +30,15 @@ const (
 	statusOriginTimeout = 524
 )
 
+// coolOffs are the pauses after so many broken calls in a row; one more ends the run. Each costs a
+// whole reservation, so an agent's own quick retries would spend a budget in seconds.
+var coolOffs = []time.Duration{0, 0, 5 * time.Second, 15 * time.Second, 45 * time.Second}
+
 // Providers have no common code for these, so their wording is all there is to go by.
 var (
 	deadKey      = regexp.MustCompile(`API_KEY_INVALID|API key (not valid|expired)|insufficient_quota|credit balance is too low`)
 	callersFault = regexp.MustCompile(`invalid_request|invalid_prompt|context_length|INVALID_ARGUMENT|content_filter`)
+	moderated    = regexp.MustCompile(`(?i)moderation|flagged|content.(filter|policy)`)
 )
 
 // withheld are the headers that carry a key, choose who is billed, or would have the request read
@@ -48,7 +53,8 @@ var withheld = []string{
 type call struct {
 	*Gateway
 	*request
-	in *http.Request
+	in     *http.Request
+	sentAt time.Time
 	// settle must be called once: with the usage, or with nil if the provider may have billed any.
 	settle func(*price.Usage)
 }
@@ -57,11 +63,12 @@ type call struct {
 func (c *call) forward(ctx context.Context) (*http.Response, error) {
 	body, host := c.body.encode(), c.Endpoint.URL.Host
 	for try := 1; ; try++ {
+		c.sentAt = time.Now()
 		reply, sent, err := c.send(ctx, body)
 		switch {
 		case err != nil && sent:
 			defer c.settle(nil)
-			return nil, c.stumble(ctx, fmt.Errorf("the call to %s was cut: %w", host, err))
+			return nil, c.broke(ctx, fmt.Errorf("the call to %s was cut: %w", host, err))
 		case err != nil:
 			err = fmt.Errorf("%s cannot be reached: %w", host, err)
 			reply = refusal(c.in, http.StatusBadGateway, err.Error())
@@ -86,6 +93,31 @@ func (c *call) forward(ctx context.Context) (*http.Response, error) {
 		reply.Header.Set("X-Should-Retry", "false")
 		return reply, nil
 	}
+}
+
+// broke records a call that may have been billed and gave nothing.
+func (c *call) broke(ctx context.Context, err error) error {
+	switch {
+	case c.counts:
+	case ctx.Err() != nil:
+		c.update(func() { c.silence = time.Since(c.sentAt) })
+	case c.Ledger.countBroken(true) >= len(c.coolOffs):
+		c.update(func() {
+			c.fatal = fault.Permanent("%d calls in a row broke and were charged their worst case, so no more are risked: %v", len(c.coolOffs), err)
+		})
+	default:
+		c.update(func() { c.trouble, c.lost = err, err })
+	}
+	return err
+}
+
+// coolOff holds a call back after others have broken.
+func (c *call) coolOff(ctx context.Context) error {
+	broken := c.Ledger.Tally().Broken
+	if pause := c.coolOffs[min(broken, len(c.coolOffs)-1)]; pause > 0 {
+		return c.pause(ctx, fmt.Errorf("%d calls in a row have broken", broken), pause)
+	}
+	return nil
 }
 
 func (c *call) pause(ctx context.Context, cause error, d time.Duration) error {
@@ -158,10 +190,15 @@ func (c *call) readError(ctx context.Context, reply *http.Response) (_ *http.Res
 	host, usage := c.Endpoint.URL.Host, &price.Usage{}
 	switch {
 	case c.counts: // agents do without, and not every server has it
-	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden, deadKey.Match(data):
+	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden && !moderated.Match(data), deadKey.Match(data):
 		c.update(func() { c.fatal = fault.Permanent("%s refused the key %s", host, said) })
+	case status < http.StatusBadRequest: // the key must not follow it
+		c.update(func() {
+			c.fatal = fault.Permanent("%s answered with a redirect (%s): check its base URL", host, reply.Status)
+		})
+		return refusal(c.in, http.StatusBadGateway, "the provider's address is wrong"), usage, nil
 	case status == http.StatusGatewayTimeout, status == statusOriginTimeout:
-		usage, passing = nil, c.stumble(ctx, fmt.Errorf("%s gave up on a model that may have finished %s", host, said))
+		usage, passing = nil, c.broke(ctx, fmt.Errorf("%s gave up on a model that may have finished %s", host, said))
 	case status >= 500 && status != http.StatusNotImplemented, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict:
 		passing = fmt.Errorf("%s is not serving %s", host, said)
 	default:

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/proofloop/proofloop/internal/money"
 )
 
 func TestWhatAProviderSaysDecidesWhatIsTriedAgain(t *testing.T) {
@@ -27,6 +29,7 @@ func TestWhatAProviderSaysDecidesWhatIsTriedAgain(t *testing.T) {
 		"a bad key":                 {401, 9, "bad key " + key, "", 1, "fatal"},
 		"Gemini's bad key":          {400, 9, "API_KEY_INVALID", "", 1, "fatal"},
 		"an account with no credit": {429, 9, "insufficient_quota", "", 1, "fatal"},
+		"a flagged prompt":          {403, 9, "flagged by moderation", "", 1, "rejected"},
 		"a bad request":             {400, 9, "no such model", "", 1, "rejected"},
 	} {
 		calls := 0
@@ -72,6 +75,41 @@ func TestAStreamThatBreaksIsTroubleUnlessTheCallWasAtFault(t *testing.T) {
 		post(g, "/v1/responses", `{"model":"m"}`)
 		assert.Equal(t, want, g.Trouble() != nil, events)
 	}
+}
+
+func TestAnOverloadBeforeAnyOutputCostsOnlyWhatWasCounted(t *testing.T) {
+	const (
+		start    = `data: {"type":"message_start","message":{"usage":{"input_tokens":1000,"output_tokens":0}}}` + "\n\n"
+		block    = `data: {"type":"content_block_start"}` + "\n\n"
+		overload = `data: {"type":"error","error":{"type":"overloaded_error"}}` + "\n\n"
+	)
+	for events, want := range map[string]string{overload: "$0.00", start + overload: "$0.0030", start + block + overload: "$0.25"} {
+		g := gatewayTo(t, "anthropic", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprint(w, events)
+		})
+		post(g, "/v1/messages", `{"model":"m"}`)
+		assert.Equal(t, want, g.Ledger.Tally().Cost.String(), events)
+		assert.ErrorContains(t, g.Trouble(), "overloaded_error")
+	}
+}
+
+func TestCallsThatKeepBreakingAreSlowedAndThenStopped(t *testing.T) {
+	calls, journal := 0, filepath.Join(t.TempDir(), "journal")
+	base := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		calls++
+		w.WriteHeader(http.StatusGatewayTimeout)
+	})
+	for range 3 { // each a try of the activity
+		g := open(t, "anthropic", base, journal, Allowance{Cost: money.Max})
+		g.coolOffs = []time.Duration{0, 0, 0, 0, 10 * time.Millisecond}
+		post(g, "/v1/messages", `{"model":"m"}`)
+		if post(g, "/v1/messages", `{"model":"m"}`); calls == 5 {
+			require.ErrorContains(t, g.Err(), "5 calls in a row broke")
+			assert.GreaterOrEqual(t, g.Waited(), 10*time.Millisecond)
+		}
+	}
+	assert.Equal(t, 5, calls)
 }
 
 func TestEachAgentIsRefusedInTheWayThatStopsIt(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
@@ -68,6 +69,8 @@ func greedy(dollars, tokens *atomic.Int64) http.HandlerFunc {
 			fallthrough
 		case "cut":
 			panic(http.ErrAbortHandler)
+		case "no usage":
+			fmt.Fprint(w, `{"output":[]}`)
 		case "proxy timeout":
 			w.WriteHeader(http.StatusGatewayTimeout)
 		}
@@ -98,6 +101,7 @@ func TestTheCapHolds(t *testing.T) {
 		}
 		for _, requests := range rapid.SliceOfN(rapid.SliceOfN(request, 1, 8), 1, 3).Draw(t, "workers") {
 			g := open(t, kindAt(dialects[which].path), base, filepath.Join(dir, fmt.Sprint(runs)), allowance)
+			g.coolOffs = make([]time.Duration, 100)
 			var calls sync.WaitGroup
 			for _, body := range requests {
 				calls.Go(func() { post(g, dialects[which].path, body) })

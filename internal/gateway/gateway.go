@@ -17,6 +17,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/price"
+	"github.com/proofloop/proofloop/internal/text"
 )
 
 const (
@@ -44,15 +45,16 @@ type Config struct {
 type Gateway struct {
 	Config
 	health
-	open  context.Context
-	cut   context.CancelFunc
-	calls sync.RWMutex // each call holds a share until it is settled
+	coolOffs []time.Duration
+	open     context.Context
+	cut      context.CancelFunc
+	calls    sync.RWMutex // each call holds a share until it is settled
 }
 
 // New opens a gateway.
 func New(config Config) *Gateway {
 	open, cut := context.WithCancel(context.Background())
-	g := &Gateway{Config: config, open: open, cut: cut}
+	g := &Gateway{Config: config, open: open, cut: cut, coolOffs: coolOffs}
 	if config.Ledger.cut {
 		g.trouble = errors.New("a call was cut when its worker died")
 	}
@@ -109,10 +111,15 @@ func (g *Gateway) RoundTrip(in *http.Request) (*http.Response, error) {
 		return c.forward(ctx)
 	}
 
-	h, err := g.Ledger.reserve(ctx, r.demand)
+	var h hold
+	err := c.coolOff(ctx)
+	if err == nil {
+		h, err = g.Ledger.reserve(ctx, r.demand)
+	}
 	if err != nil {
 		finish()
 		if errors.Is(err, errOutOfMoney) || errors.Is(err, errOutOfTokens) {
+			g.update(func() { g.short = text.Line(err.Error(), 200) })
 			return refusal(in, http.StatusPaymentRequired, err.Error()), nil
 		}
 		return nil, g.stumble(ctx, err)

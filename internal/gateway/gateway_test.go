@@ -147,16 +147,19 @@ func TestCloseCutsAStreamThatNobodyReads(t *testing.T) {
 	assert.True(t, g.Ledger.Tally().UpperBound)
 }
 
-func TestAWebPageIsPaidForOnce(t *testing.T) {
-	calls := 0
-	g := gatewayTo(t, "anthropic", func(w http.ResponseWriter, _ *http.Request) {
-		calls++
-		fmt.Fprint(w, "<html>Sign in</html>")
-	})
-	post(g, "/v1/messages", `{"model":"m"}`)
-	post(g, "/v1/messages", `{"model":"m"}`)
-	assert.Equal(t, 1, calls)
-	assert.ErrorContains(t, g.Err(), "check its base URL")
+func TestWhatIsNoModelIsCalledOnce(t *testing.T) {
+	for says, status := range map[string]int{"<html>Sign in</html>": 200, `{"status":"ok"}`: 200, "moved": 307} {
+		calls := 0
+		g := gatewayTo(t, "anthropic", func(w http.ResponseWriter, _ *http.Request) {
+			calls++
+			w.WriteHeader(status)
+			fmt.Fprint(w, says)
+		})
+		post(g, "/v1/messages", `{"model":"m"}`)
+		post(g, "/v1/messages", `{"model":"m"}`)
+		assert.Equal(t, 1, calls, says)
+		assert.ErrorContains(t, g.Err(), "check its base URL", says)
+	}
 }
 
 func TestACrashLosesNoSpend(t *testing.T) {

@@ -18,6 +18,9 @@ type health struct {
 	rejected string
 	answered bool
 	refusals []string
+	lost     error  // the last call that broke, and was charged its worst case
+	short    string // how far the allowance fell short of the last call that it refused
+	silence  time.Duration
 
 	waiting int // calls
 	since   time.Time
@@ -61,6 +64,30 @@ func (h *health) Refusals() []string {
 	return slices.Clone(h.refusals)
 }
 
+// Notes tell the user what the gateway refused, and what it charged for nothing.
+func (h *health) Notes() (notes []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.short != "" {
+		notes = append(notes, h.short)
+	}
+	if h.lost != nil {
+		notes = append(notes, "a call that broke was charged its worst case: "+text.Line(h.lost.Error(), 250))
+	}
+	for _, why := range h.refusals {
+		notes = append(notes, "the gateway refused a call: "+why)
+	}
+	return notes
+}
+
+// Silence is how long the last call had gone on when its caller gave it up, if it did; and never
+// is whether no call before it was answered either.
+func (h *health) Silence() (_ time.Duration, never bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.silence, !h.answered
+}
+
 // Waited is how long calls have waited out rate limits and overloads, which is not the agent's time.
 func (h *health) Waited() time.Duration {
 	h.mu.Lock()
@@ -94,7 +121,7 @@ func (h *health) stumble(ctx context.Context, err error) error {
 	return err
 }
 
-func (h *health) recovered() { h.update(func() { h.trouble, h.answered = nil, true }) }
+func (h *health) recovered() { h.update(func() { h.trouble, h.answered, h.silence = nil, true, 0 }) }
 
 func (h *health) wait(ctx context.Context, d time.Duration) error {
 	h.update(func() {

@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	errOutOfMoney  = errors.New("the budget has too little left for this call")
-	errOutOfTokens = errors.New("limits.tokens has too little left for this call")
+	errOutOfMoney  = errors.New("the budget has too little left for a call")
+	errOutOfTokens = errors.New("limits.tokens has too little left for a call")
 )
 
 // Allowance is what one attempt may use.
@@ -95,6 +95,24 @@ func (l *Ledger) check(h hold) error {
 	}
 }
 
+func (l *Ledger) shortfall(refusal error, least hold) error {
+	if errors.Is(refusal, errOutOfTokens) {
+		return fmt.Errorf("%w: it could use %d, and %d are left", refusal, least.tokens, max(0, l.allowance.Tokens-l.tally.TokensUsed()))
+	}
+	return fmt.Errorf("%w: it could cost %s, and %s is left", refusal, least.amount, max(0, l.allowance.Cost-l.tally.Cost))
+}
+
+// countBroken adds to the calls in a row that have broken, or ends the row. The next entry of the
+// journal keeps the count.
+func (l *Ledger) countBroken(broken bool) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.tally.Broken++; !broken {
+		l.tally.Broken = 0
+	}
+	return l.tally.Broken
+}
+
 // reserve holds the worst case of a call. If that does not fit, it first waits for calls in flight,
 // which mostly cost far less than they hold; then it shortens the reply; and then it refuses.
 func (l *Ledger) reserve(ctx context.Context, d demand) (hold, error) {
@@ -115,6 +133,7 @@ func (l *Ledger) reserve(ctx context.Context, d demand) (hold, error) {
 
 	next := l.tally
 	if refusal := l.check(l.worst(d, d.least)); refusal != nil {
+		refusal = l.shortfall(refusal, l.worst(d, d.least))
 		if next.Refused, next.OutOfTokens = true, errors.Is(refusal, errOutOfTokens); next == l.tally {
 			return hold{}, refusal
 		}

@@ -15,6 +15,9 @@ type meter struct {
 	usage price.Usage
 	final bool // the provider has given the whole of the usage
 	ended bool // the reply has said why it finished
+	begun bool // the model may have been at work
+	// unbegun means that an error came before that, which is a refusal like any other.
+	unbegun bool
 	// failure is an error that came after a 200, and that the same call might not meet again.
 	failure string
 }
@@ -24,7 +27,10 @@ func (m *meter) result() *price.Usage {
 	const absurd = 1 << 40
 	u := m.usage
 	counts := []int64{u.Input, u.Output, u.CacheRead, u.CacheWrite, u.HourWrite}
-	if !m.final || slices.Min(counts) < 0 || slices.Max(counts) > absurd || u.Input+u.CacheRead+u.CacheWrite == 0 {
+	if m.unbegun && !m.final && u == (price.Usage{}) {
+		return &u
+	}
+	if !m.final && !m.unbegun || slices.Min(counts) < 0 || slices.Max(counts) > absurd || u.Input+u.CacheRead+u.CacheWrite == 0 {
 		return nil
 	}
 	return &u
@@ -43,9 +49,13 @@ func (m *meter) take(f *format, data []byte) {
 			failure = event
 		}
 		if failure.IsObject() {
-			if m.ended = true; !callersFault.MatchString(failure.Raw) {
+			if m.ended, m.unbegun = true, !m.begun; !callersFault.MatchString(failure.Raw) {
 				m.failure = failure.Raw
 			}
+		}
+		// Anthropic's message_start gives the input, and nothing is written before the next event.
+		if kind := event.Get("type").Str; event.IsObject() && !failure.IsObject() && kind != "ping" && kind != "message_start" {
+			m.begun, m.unbegun = true, false
 		}
 	}
 }

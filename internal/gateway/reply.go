@@ -10,7 +10,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/text"
@@ -31,10 +34,11 @@ func (c *call) relay(ctx context.Context, reply *http.Response) (*http.Response,
 	defer reply.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(reply.Body, maxBody))
 	m := meter{ended: true}
-	if m.take(c.format, data); strings.HasPrefix(header.Get("Content-Type"), "text/html") {
+	if m.take(c.format, data); err == nil && !c.counts && !isReply(data) {
 		// Each try would be charged its worst case, and none could work.
 		c.update(func() {
-			c.fatal = fault.Permanent("%s answered with a web page, not as a model's API: check its base URL", c.Endpoint.URL.Host)
+			c.fatal = fault.Permanent("%s did not answer as a model's API does: check its base URL (it sent %s)",
+				c.Endpoint.URL.Host, text.Line(string(c.conceal(data, 1)), 100))
 		})
 		c.settle(nil)
 		return refusal(c.in, http.StatusBadGateway, "the provider's address is wrong"), nil
@@ -87,19 +91,30 @@ func wholeLines(data []byte, atEOF bool) (int, []byte, error) {
 	return end, data[:end], nil
 }
 
+// isReply tells a reply in any format from, say, a page that asks to sign in.
+func isReply(data []byte) bool {
+	return json.Valid(data) && slices.ContainsFunc([]string{"usage", "content", "output", "choices", "candidates", "usageMetadata", "promptFeedback", "error", "0"},
+		func(field string) bool { return gjson.GetBytes(data, field).Exists() })
+}
+
 // conclude records how a reply ended, and settles it.
 func (c *call) conclude(ctx context.Context, m *meter, err error) {
-	defer c.settle(m.result())
+	usage := m.result()
+	if m.failure != "" {
+		err = errors.New(text.Line(string(c.conceal([]byte(m.failure), 1)), 300))
+	}
+	broken := fmt.Errorf("the reply from %s broke off: %w", c.Endpoint.URL.Host, cmp.Or(err, io.ErrUnexpectedEOF))
 	switch {
 	case c.counts:
-	case m.failure != "":
-		err = errors.New(text.Line(string(c.conceal([]byte(m.failure), 1)), 300))
-		fallthrough
-	case !m.ended, err != nil && !m.final:
-		_ = c.stumble(ctx, fmt.Errorf("the reply from %s broke off: %w", c.Endpoint.URL.Host, cmp.Or(err, io.ErrUnexpectedEOF)))
-	default:
+	case m.failure == "" && m.ended && (err == nil || m.final):
+		c.Ledger.countBroken(false)
 		c.recovered()
+	case usage == nil:
+		_ = c.broke(ctx, broken)
+	default:
+		_ = c.stumble(ctx, broken)
 	}
+	c.settle(usage)
 }
 
 // conceal removes the key, which some servers repeat, if it has at least this many bytes.

@@ -76,14 +76,14 @@ func TestAllElsePassesUnchanged(t *testing.T) {
 		assert.Equal(t, []string{key}, r.Header.Values("X-Api-Key"))
 		assert.Empty(t, r.Header.Get("Authorization"))
 		w.Header().Set("X-Echo", "yours is "+key)
-		fmt.Fprint(w, key)
+		fmt.Fprintf(w, `{"content":%q}`, key)
 	})
 	request := httptest.NewRequest(http.MethodPost, "/v1/messages?beta=true&key=dummy", strings.NewReader(body))
 	request.Header = http.Header{"X-Unknown": {"a", "b"}, "X-Api-Key": {"dummy"}, "Authorization": {"Bearer dummy"}}
 	reply := httptest.NewRecorder()
 	g.Handler().ServeHTTP(reply, request)
 	assert.Equal(t, "yours is [key]", reply.Header().Get("X-Echo"))
-	assert.Equal(t, "[key]", reply.Body.String())
+	assert.JSONEq(t, `{"content":"[key]"}`, reply.Body.String())
 }
 
 func TestTheLimitIsCutToWhatIsLeft(t *testing.T) {
@@ -95,10 +95,10 @@ func TestTheLimitIsCutToWhatIsLeft(t *testing.T) {
 	} {
 		base := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			got, _ := io.ReadAll(r.Body)
-			_, _ = w.Write(got)
+			fmt.Fprintf(w, "[%s]", got)
 		})
 		_, sent := post(open(t, kindAt(c[0]), base, filepath.Join(t.TempDir(), "journal"), Allowance{Cost: money.Dollar / 10}), c[0], c[1])
-		assert.Equal(t, c[2], sent)
+		assert.Equal(t, "["+c[2]+"]", sent)
 	}
 }
 

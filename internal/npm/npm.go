@@ -91,7 +91,8 @@ func Unpack(w *tar.Writer, tarball io.Reader) error {
 	for r := tar.NewReader(unzipped); ; {
 		header, err := r.Next()
 		if errors.Is(err, io.EOF) {
-			return nil
+			_, err = io.Copy(io.Discard, unzipped) // to its checksum
+			return err
 		} else if err != nil {
 			return err
 		}
@@ -126,8 +127,7 @@ func Pack(out io.Writer, from, lone string) error {
 			return err
 		}
 		defer file.Close()
-		_, err = io.Copy(out, file)
-		return err
+		return Unpack(tar.NewWriter(io.Discard), io.TeeReader(file, out)) // so that a damaged one is found now
 	}
 	buffered := bufio.NewWriter(out)
 	zipped, _ := gzip.NewWriterLevel(buffered, gzip.NoCompression) // it is made again for each run

@@ -36,12 +36,38 @@ func (b *builder) ladder(ctx context.Context) (rungs []Rung, err error) {
 	return rungs, nil
 }
 
+// Vet finds what would stop a run of the contract's own ladder in this environment. It stores nothing.
+func Vet(c *contract.Contract, getenv func(string) string) (err error) {
+	b, p := &builder{Request: Request{Contract: c, Getenv: getenv, Tell: func(string) {}}}, &Plan{}
+	for i, written := range c.Ladder {
+		key := fmt.Sprintf("ladder[%d]", i)
+		if own := cmp.Or(written.Files, written.Package); own != "" {
+			if _, err := os.Stat(c.HostPath(own)); err != nil {
+				return c.Errorf(key, "%w", err)
+			}
+		}
+		written.Files, written.Package = "", ""
+		rung, err := b.rung(context.Background(), key, written)
+		if p.Ladder = append(p.Ladder, rung); err != nil {
+			return err
+		}
+	}
+	for _, written := range c.Sandbox.Secrets {
+		_, unread := Secret{Env: written.Env, File: c.HostPath(written.File)}.Read(getenv)
+		err = cmp.Or(err, unread)
+	}
+	return cmp.Or(p.CheckKeys(getenv), err)
+}
+
 func (b *builder) rung(ctx context.Context, key string, written contract.Rung) (rung Rung, err error) {
 	agent := cmp.Or(written.Agent, contract.Builtin)
 	rung = Rung{Run: written.Run, Rung: run.Rung{
 		Agent: agent, Model: written.Model, Attempts: int(written.Attempts), ReadOnly: bool(written.ReadOnly),
 		Continues: agent != contract.Command && written.Context != "fresh" && !bool(written.ReadOnly),
 	}}
+	if rung.ReadOnly && strings.HasPrefix(path.Clean(b.Contract.Sandbox.Workdir), "/tmp/") {
+		return rung, b.Contract.Errorf(key+".read_only", "a read-only rung gets an empty /tmp, so sandbox.workdir cannot be under it")
+	}
 	if written.Budget != nil {
 		rung.Budget = money.USD(*written.Budget)
 	}

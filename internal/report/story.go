@@ -115,7 +115,7 @@ func Activity(s *run.Status, action string) string {
 	if s.Current != nil {
 		parts = append(parts, fmt.Sprintf("attempt %d of %d", s.Current.N, s.Limits.Attempts), fmt.Sprintf("rung %d", s.Current.Rung))
 	}
-	if parts = append(parts, s.Cost.String()+" of "+s.Limits.Budget.String()); action != "" {
+	if parts = append(parts, Cost(s.Spend)+" of "+s.Limits.Budget.String()); action != "" {
 		parts = append(parts, action)
 	}
 	return strings.Join(parts, " · ")

@@ -33,6 +33,8 @@ type Tally struct {
 	Spend
 	Held       money.USD `json:"held_usd"` // reserved for calls in flight
 	HeldTokens int64     `json:"held_tokens,omitempty"`
+	// Broken counts the latest calls that each broke, and were charged their worst case.
+	Broken int `json:"broken,omitempty"`
 	// Refused means that a call was turned away because too little of the allowance was left.
 	Refused     bool `json:"refused,omitempty"`
 	OutOfTokens bool `json:"out_of_tokens,omitempty"` // it was tokens, not money, that ran short

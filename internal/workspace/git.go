@@ -21,6 +21,8 @@ git update-index -z --add --replace --stdin
 git commit -q --no-verify --no-gpg-sign --allow-empty -m base`
 	amendCommit = gitPrelude + `git update-index -z --add --remove --replace --stdin
 git commit -q --no-verify --no-gpg-sign --allow-empty --amend --no-edit`
+	// hide removes its arguments so that git does not miss them.
+	hide = `git ls-files -z -- "$@" | git update-index -z --skip-worktree --stdin; rm -rf -- "$@"`
 )
 
 // commit runs one of the scripts above on these paths. Only on the base is its failure anyone's

@@ -38,17 +38,21 @@ func (w *Workspace) Scrub(ctx context.Context) error {
 	if err := w.Restore(ctx); err != nil || len(w.litter) == 0 {
 		return err
 	}
+	output := withoutCaches(w.litter)
+	w.litter = nil
+	return w.putBack(ctx, output)
+}
+
+func withoutCaches(paths []string) []string {
 	caches := []string{"/__pycache__/", "/node_modules/.cache/"}
-	for _, name := range w.litter {
+	for _, name := range paths {
 		if path.Base(name) == "CACHEDIR.TAG" { // how Cargo, pytest and others mark theirs
 			caches = append(caches, "/"+path.Dir(name)+"/")
 		}
 	}
-	output := slices.DeleteFunc(w.litter, func(name string) bool {
+	return slices.DeleteFunc(paths, func(name string) bool {
 		return slices.ContainsFunc(caches, func(cache string) bool { return strings.Contains("/"+name, cache) })
 	})
-	w.litter = nil
-	return w.putBack(ctx, output)
 }
 
 // putBack makes paths as the tree has them, which for most is absent, and marks the result.

@@ -23,13 +23,35 @@ const (
 	takeBackFile = secretPath + `rm -f "$at"; [ ! -e "$at.proofloop" ] || mv "$at.proofloop" "$at"`
 )
 
-// credential finds the secret part of a line of .netrc, .npmrc or settings.xml, and of a URL.
-var credential = regexp.MustCompile(`(?i)(?:password|token|secret|_auth|key)(?:["']?[ \t]*[=:>][ \t]*["']?|[ \t]+)([^\s"'<]{8,})|://[^/\s:@]*:([^/\s@]+)@|://([^/\s:@]{16,})@`)
+var (
+	// credential finds what a line of .netrc, .npmrc, JSON, TOML or XML calls a secret, and a URL's password.
+	credential = regexp.MustCompile(`(?i)(?:pass\w*|pwd|token|secret|auth|key|credentials?)(?:["']?[ \t]*[=:>][ \t]*|[ \t]+)` +
+		`(?:"([^"\n]{8,})"|'([^'\n]{8,})'|([^\s"'<]{8,}))|://[^/\s:@]*:([^/\s@]+)@`)
+	// opaque finds what is one by its look, whatever it is called.
+	opaque = regexp.MustCompile(`[A-Za-z0-9+_=-]{20,}`)
+)
+
+// partsOf gives the secrets within a file or a variable.
+func partsOf(value string) (parts []string) {
+	for _, m := range credential.FindAllStringSubmatch(value, -1) {
+		parts = append(parts, cmp.Or(m[1:]...))
+	}
+	for _, word := range opaque.FindAllString(value, -1) {
+		// Not the name of a host or a folder, which lock files and caches would hold too.
+		if strings.ContainsAny(word, "0123456789") && strings.Count(word, "-") < 3 {
+			parts = append(parts, word)
+		}
+	}
+	return parts
+}
 
 // lent are the secrets that a sandbox has for its set-up.
 type lent struct {
 	env    []string
 	values []secretValue // longest first
+	// mirrors are what may be tokens in their paths. Tools record where they fetched from, so these
+	// are only kept out of logs.
+	mirrors []string
 }
 
 type secretValue struct{ name, text string }
@@ -43,13 +65,18 @@ func (w *Workspace) lendSecrets(ctx context.Context) (*lent, error) {
 			return nil, err
 		}
 		l.values = append(l.values, secretValue{secret.Name(), strings.TrimSpace(value)})
-		for _, m := range credential.FindAllStringSubmatch(value, -1) {
-			l.values = append(l.values, secretValue{secret.Name(), cmp.Or(m[1:]...)})
+		for _, part := range partsOf(value) {
+			l.values = append(l.values, secretValue{secret.Name(), part})
 		}
 		if secret.Env != "" {
 			l.env = append(l.env, secret.Env+"="+value)
 		} else if err := w.moveSecret(ctx, lendFile, secret.At, []byte(value)); err != nil {
 			return nil, err
+		}
+	}
+	for _, name := range w.site.Plan.Sandbox.Mirrors {
+		if value := w.site.Getenv(name); value != "" {
+			l.env, l.mirrors = append(l.env, name+"="+value), append(l.mirrors, partsOf(value)...)
 		}
 	}
 	l.values = slices.DeleteFunc(l.values, func(v secretValue) bool { return v.text == "" })
@@ -68,6 +95,9 @@ func (w *Workspace) moveSecret(ctx context.Context, script, at string, content [
 func (l *lent) conceal(output string) string {
 	for _, v := range l.values {
 		output = strings.ReplaceAll(output, v.text, "[secret "+v.name+"]")
+	}
+	for _, part := range l.mirrors {
+		output = strings.ReplaceAll(output, part, "[...]")
 	}
 	return output
 }

@@ -24,8 +24,9 @@ const reused = "set-up is reused from an earlier run"
 
 // Setup is what there is to tell of a run's set-up. It holds no secret.
 type Setup struct {
-	Notes []string
-	Log   []byte
+	Notes   []string
+	Log     []byte
+	Sources Sources
 }
 
 var (
@@ -59,23 +60,41 @@ func (s *Site) startFromSetup(ctx context.Context) (*Workspace, error) {
 	if len(s.Plan.Sandbox.Setup) == 0 {
 		return s.startFromImage(ctx)
 	}
-	spec := sandbox.Spec{Image: s.setupName()}
-	w, err := s.start(ctx, spec)
-	if !errors.Is(err, sandbox.ErrNotFound) {
+	if w, err := s.startIfFresh(ctx); w != nil || err != nil {
 		s.Setup.Notes = []string{reused}
 		return w, err
 	}
-	if w, err = s.startFromImage(ctx); err != nil {
+	w, err := s.startFromImage(ctx)
+	if err != nil {
 		return nil, err
 	}
 	defer w.Discard()
 	if err := w.setUp(ctx); err != nil {
 		return nil, err
 	}
-	if err := w.Snapshot(ctx, spec.Image); err != nil {
+	if err := w.Snapshot(ctx, s.setupName()); err != nil {
 		return nil, err
 	}
-	return s.start(ctx, spec)
+	fresh, err := s.startIfFresh(ctx)
+	if fresh == nil && err == nil {
+		err = errors.New("another run has just replaced the set-up's snapshot")
+	}
+	return fresh, err
+}
+
+// startIfFresh gives nil if the set-up has no snapshot, or one that was made from other sources.
+func (s *Site) startIfFresh(ctx context.Context) (*Workspace, error) {
+	w, err := s.start(ctx, sandbox.Spec{Image: s.setupName()})
+	if errors.Is(err, sandbox.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if sources, err := w.sources(ctx); err != nil || sources.staleFor(s.Source.Manifest) {
+		w.Discard()
+		return nil, err
+	}
+	return w, nil
 }
 
 // setUp runs the set-up commands on the base, and takes the base away again. What they added is the
@@ -94,16 +113,13 @@ func (w *Workspace) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	env := slices.Clone(network.Env)
-	for _, name := range spec.Mirrors {
-		if value := w.site.Getenv(name); value != "" {
-			env = append(env, name+"="+value)
-		}
+	if err := w.Watch(ctx, w.Dir(".")); err != nil {
+		return err
 	}
 
 	report := &w.site.Setup
 	for _, script := range spec.Setup {
-		exit, err := w.Run(ctx, sandbox.Command{Script: script, Dir: spec.SetupDir, Env: slices.Concat(env, secrets.env), Keep: 8 << 20})
+		exit, err := w.Run(ctx, sandbox.Command{Script: script, Dir: spec.SetupDir, Env: slices.Concat(network.Env, secrets.env), Keep: 8 << 20})
 		if err != nil {
 			return err
 		}
@@ -122,6 +138,9 @@ func (w *Workspace) setUp(ctx context.Context) error {
 		return err
 	}
 	if err := w.takeBackFiles(ctx); err != nil {
+		return err
+	}
+	if err := w.keepSources(ctx); err != nil {
 		return err
 	}
 	if err := w.Write(ctx, sandbox.Files{Dir: w.Dir("."), Paths: append(w.site.Source.Manifest.InSandbox(), ".git")}, http.NoBody); err != nil {

@@ -59,6 +59,9 @@ func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) (needed bool, 
 	} else {
 		err = w.Mark(ctx, w.Dir("."))
 	}
+	if err == nil && len(s.Plan.Sandbox.Setup) > 0 {
+		s.Setup.Sources, err = w.sources(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -8,11 +8,13 @@ package workspace
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
 	"time"
 
+	"github.com/proofloop/proofloop/internal/adapter"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/tree"
@@ -48,22 +50,34 @@ type Workspace struct {
 	litter []string   // every file that checks have added
 }
 
-// Bundle makes sure that the engine has a rung's agent, and names it for ForAgent.
-func (s *Site) Bundle(ctx context.Context, rung plan.Rung, tell func(string)) (string, error) {
+// Kit is what an agent from npm needs of its sandbox. Other agents have the zero Kit.
+type Kit struct {
+	Bundle string
+	Hidden []string // paths of the tree to leave out, without that counting as a change
+}
+
+// Kit makes sure that the engine has a rung's agent.
+func (s *Site) Kit(ctx context.Context, rung plan.Rung, tell func(string)) (Kit, error) {
 	if err := s.fetch(ctx, s.Plan.Sandbox.Image, s.Plan.Sandbox.ImageID); err != nil {
-		return "", err
+		return Kit{}, err
 	}
-	return s.Plan.InstallAgent(ctx, rung, s.Backend, s.Store, s.Getenv, tell)
+	bundle, err := s.Plan.InstallAgent(ctx, rung, s.Backend, s.Store, s.Getenv, tell)
+	return Kit{bundle, adapter.All[rung.Agent].Hidden}, err
 }
 
 // ForAgent starts a sandbox whose repository has the base as its one commit, and the candidate as
 // uncommitted changes.
-func (s *Site) ForAgent(ctx context.Context, candidate tree.Candidate, bundle string) (*Workspace, error) {
-	w, err := s.startFromSnapshot(ctx, sandbox.Spec{Bundle: bundle})
+func (s *Site) ForAgent(ctx context.Context, candidate tree.Candidate, kit Kit) (*Workspace, error) {
+	w, err := s.startFromSnapshot(ctx, sandbox.Spec{Bundle: kit.Bundle})
 	if err != nil {
 		return nil, err
 	}
 	return w.fill(ctx, candidate, func(w *Workspace) error {
+		if len(kit.Hidden) > 0 {
+			if _, err := w.Run(ctx, sandbox.Command{Script: hide, Args: kit.Hidden}); err != nil {
+				return err
+			}
+		}
 		// Marked first, so that Freeze sees the whole change from the base.
 		if err := w.Mark(ctx, w.Dir(".")); err != nil {
 			return err
@@ -73,13 +87,13 @@ func (s *Site) ForAgent(ctx context.Context, candidate tree.Candidate, bundle st
 }
 
 // ForReader is ForAgent on a file system that even root cannot write to, but for a few empty folders.
-func (s *Site) ForReader(ctx context.Context, candidate tree.Candidate, bundle string) (*Workspace, error) {
-	filled, err := s.ForAgent(ctx, candidate, "")
+func (s *Site) ForReader(ctx context.Context, candidate tree.Candidate, kit Kit) (*Workspace, error) {
+	filled, err := s.ForAgent(ctx, candidate, Kit{Hidden: kit.Hidden})
 	if err != nil {
 		return nil, err
 	}
 	defer filled.Discard()
-	spec := sandbox.Spec{Image: fmt.Sprintf("%s-%.12s", s.snapshotName(), candidate.ID), Bundle: bundle, Scratch: []string{"/tmp", RunDir, AgentDir}}
+	spec := sandbox.Spec{Image: fmt.Sprintf("%s-%.6x", s.snapshotName(), sha256.Sum256(fmt.Append(nil, candidate.ID, kit.Hidden))), Bundle: kit.Bundle, Scratch: []string{"/tmp", RunDir, AgentDir}}
 	if err := filled.Snapshot(ctx, spec.Image); err != nil {
 		return nil, err
 	}

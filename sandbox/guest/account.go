@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"os/user"
 	"strconv"
 	"strings"
@@ -38,6 +39,9 @@ func lookUpAccount(spec string) (account, error) {
 	}
 	if uid == 0 {
 		return account{gid: gid}, nil
+	}
+	if _, err := os.Stat(entry.HomeDir); err != nil { // such as nobody's
+		entry.HomeDir = "/tmp"
 	}
 	return account{uid, gid, entry.HomeDir}, nil
 }

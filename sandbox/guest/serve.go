@@ -56,6 +56,7 @@ func routes(user string) http.Handler {
 	}
 	var (
 		since = time.Now()
+		opens = &watcher{}
 		jobs  = newSupervisor(owner)
 		marks = &marks{dirs: map[string]listing{}}
 		ports = &relay{waiting: map[int]chan net.Conn{}}
@@ -65,6 +66,8 @@ func routes(user string) http.Handler {
 	mux.Handle(wire.RoutePeek, call(jobs.peek))
 	mux.Handle(wire.RouteTail, call(jobs.tail))
 	mux.Handle(wire.RouteSearch, call(searchSince(since)))
+	mux.Handle(wire.RouteWatch, call(opens.watch))
+	mux.Handle(wire.RouteUses, call(opens.uses))
 	mux.Handle(wire.RoutePorts, call(listeningPorts))
 	mux.Handle(wire.RouteDial, stream(dial))
 	mux.Handle(wire.RouteStopAll, call(jobs.stopAll))

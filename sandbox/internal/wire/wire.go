@@ -40,6 +40,8 @@ const (
 	RoutePeek    = "/peek"
 	RouteTail    = "/tail"
 	RouteSearch  = "/search"
+	RouteWatch   = "/watch"
+	RouteUses    = "/uses"
 	RoutePorts   = "/ports"
 	RouteDial    = "/dial"
 	RouteStopAll = "/stop-all"
@@ -86,6 +88,12 @@ type Change struct {
 	Path    string
 	Added   bool
 	Removed bool
+}
+
+// Use is a watched file that has been opened.
+type Use struct {
+	Path   string
+	Copied bool // a new file, anywhere, has its name and its content
 }
 
 // Changes answers RouteChanges.
