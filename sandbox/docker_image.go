@@ -56,6 +56,9 @@ func (d *docker) Build(ctx context.Context, b Build) error {
 	for _, arg := range b.Args {
 		args = append(args, "--build-arg="+arg)
 	}
+	if b.Label != "" {
+		args = append(args, "--label="+b.Label)
+	}
 	if b.Platform != "" {
 		args = append(args, "--platform="+b.Platform)
 	}

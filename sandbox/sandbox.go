@@ -119,6 +119,7 @@ type Build struct {
 	Dir        string   // the context
 	Dockerfile string   // under Dir
 	Args       []string // KEY=value
+	Label      string   // KEY=value; empty: none
 	Platform   string
 	Offline    bool // its steps get no network
 }

@@ -194,7 +194,9 @@ func (e engine) TestASnapshotKeepsFilesAndSearchFindsOnlyNewOnes(t *testing.T) {
 
 	require.NoError(t, box.Snapshot(t.Context(), name))
 	t.Cleanup(func() { _ = exec.Command("docker", "rmi", "--force", name).Run() })
-	frozen := e.start(t, sandbox.Spec{Image: name, Scratch: []string{"/tmp"}})
+	labels := map[string]string{"proofloop.run": name}
+	defer func() { assert.NoError(t, e.RemoveAll(t.Context(), labels)) }() // or the image could not go
+	frozen := e.start(t, sandbox.Spec{Image: name, Labels: labels, Scratch: []string{"/tmp"}})
 	output, _ := sh(t, frozen, "cat /w/other; rm /w/other 2>/dev/null || touch /w/new 2>/dev/null || echo read-only >/tmp/a; cat /tmp/a")
 	assert.Equal(t, "other\nread-only", output)
 }

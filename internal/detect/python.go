@@ -115,6 +115,9 @@ func installPython(f folder, project pyproject) (files, commands []string) {
 		for _, m := range localFolder.FindAllStringSubmatch(f.text(file), -1) {
 			if f.has(path.Join(m[1], "pyproject.toml"), path.Join(m[1], "setup.py")) {
 				commands = append(commands, pip+"--no-deps --editable "+shellescape.Quote(m[1]))
+				if leftover := path.Join(m[1], "build"); len(f.matching(leftover+"/**")) == 0 {
+					commands = append(commands, "rm -rf "+shellescape.Quote("./"+leftover))
+				}
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/detect"
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/sandbox"
 )
@@ -105,6 +106,7 @@ func (b *builder) build(ctx context.Context, dockerfile string, files tree.Files
 		return "", err
 	}
 	build.Tag, build.Platform = fmt.Sprintf("proofloop-build:%.6x", sha256.Sum256([]byte(dockerfile))), b.Contract.Sandbox.Platform
+	build.Label = "proofloop.home=" + home.Home(b.Home).ID() // as snapshots have, so that it is pruned with them
 	return build.Tag, b.Backend.Build(ctx, build)
 }
 
