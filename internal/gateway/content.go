@@ -38,10 +38,18 @@ type content struct {
 	hourCache   bool
 }
 
-func (c *content) inspect(body object) error {
+func (c *content) inspect(body object, seen *memo) error {
 	err := cmp.Or(c.cache(body), each(body.get("tools"), 0, c.tool), editsOnlyClear(body.get("context_management")))
 	for _, field := range []string{"messages", "input", "system", "instructions", "contents", "systemInstruction"} {
-		err = cmp.Or(err, each(body.get(field), 0, c.block))
+		value := body.get(field)
+		if !value.IsArray() {
+			value = gjson.Parse("[" + value.Raw + "]")
+		}
+		value.ForEach(func(_, message gjson.Result) bool {
+			adds, refusal := seen.inspect(content{gemini: c.gemini}, message)
+			c.extraTokens, c.hourCache, err = c.extraTokens+adds.extraTokens, c.hourCache || adds.hourCache, cmp.Or(err, refusal)
+			return err == nil
+		})
 	}
 	return err
 }

@@ -45,6 +45,7 @@ type Config struct {
 type Gateway struct {
 	Config
 	health
+	seen     *memo
 	coolOffs []time.Duration
 	open     context.Context
 	cut      context.CancelFunc
@@ -54,7 +55,7 @@ type Gateway struct {
 // New opens a gateway.
 func New(config Config) *Gateway {
 	open, cut := context.WithCancel(context.Background())
-	g := &Gateway{Config: config, open: open, cut: cut, coolOffs: coolOffs}
+	g := &Gateway{Config: config, open: open, cut: cut, coolOffs: coolOffs, seen: newMemo()}
 	if config.Ledger.cut {
 		g.trouble = errors.New("a call was cut when its worker died")
 	}
@@ -154,7 +155,7 @@ func (g *Gateway) admit(in *http.Request) (*request, *http.Response) {
 	case body.Len() > maxBody:
 		return nil, refusal(in, http.StatusRequestEntityTooLarge, fmt.Sprintf("a request may be %d MiB", maxBody>>20))
 	}
-	r, err := parseRequest(body.Bytes(), to, g.Model)
+	r, err := parseRequest(body.Bytes(), to, g.Model, g.seen)
 	if err != nil {
 		return nil, g.turnAway(in, err.Error())
 	}

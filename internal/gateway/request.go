@@ -54,7 +54,7 @@ type demand struct {
 	hourCache     bool // it writes to the cache that costs more
 }
 
-func parseRequest(data []byte, to route, model string) (*request, error) {
+func parseRequest(data []byte, to route, model string, seen *memo) (*request, error) {
 	whole := gjson.ParseBytes(data)
 	if !whole.IsObject() || !valid(data) {
 		return nil, errors.New("the body is not a JSON object")
@@ -78,7 +78,7 @@ func parseRequest(data []byte, to route, model string) (*request, error) {
 		}
 	}
 	found := content{gemini: to.format == gemini}
-	if err := errors.Join(bounded(body), bounded(settings), found.inspect(body), r.readLimits(settings)); err != nil {
+	if err := errors.Join(bounded(body), bounded(settings), found.inspect(body, seen), r.readLimits(settings)); err != nil {
 		return nil, err
 	}
 	// No token is shorter than a byte, so this needs no tokenizer.

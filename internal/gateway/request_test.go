@@ -86,6 +86,17 @@ func TestAllElsePassesUnchanged(t *testing.T) {
 	assert.JSONEq(t, `{"content":"[key]"}`, reply.Body.String())
 }
 
+func TestARepeatedMessageCostsWhatItFirstDid(t *testing.T) {
+	const image = `{"content":[{"type":"image","source":{"media_type":"image/png","data":"AA"},"cache_control":{"ttl":"1h"}}]}`
+	body, seen := `{"model":"m","messages":[`+image+`,`+image+`]}`, newMemo()
+	for range 2 {
+		r, err := parseRequest([]byte(body), routes["/v1/messages"], "m", seen)
+		require.NoError(t, err)
+		assert.Equal(t, int64(len(body)+promptOverhead+2*(imageTokens-2)), r.prompt)
+		assert.True(t, r.hourCache)
+	}
+}
+
 func TestTheLimitIsCutToWhatIsLeft(t *testing.T) {
 	for _, c := range [][3]string{
 		{"/v1/messages", `{"model":"m","max_tokens":64000,"thinking":{"budget_tokens":31999}}`, `{"model":"m","max_tokens":6393,"thinking":{"budget_tokens":6137}}`},
