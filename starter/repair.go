@@ -156,8 +156,14 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 	}
 	err = a.withOrigin(ctx, id, func(o *origin) error {
 		existing, err := run.Load(ctx, a.store, id)
+		var stored *plan.Plan
+		if err == nil {
+			if stored, err = plan.Load(ctx, a.store, existing.Plan); err != nil {
+				return err
+			}
+		}
 		switch {
-		case err == nil && (existing.Plan != digest || o.Repo != from.Repo):
+		case err == nil && (!p.SameWork(stored) || o.Repo != from.Repo):
 			return fault.BadInput("the id %s is taken by a run on another tree or contract: choose another, or see `proofloop status %[1]s`", id)
 		case err == nil:
 			o.OKIfPassing = from.OKIfPassing

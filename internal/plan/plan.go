@@ -3,7 +3,9 @@
 package plan
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
@@ -105,6 +107,18 @@ func Load(ctx context.Context, s *store.Store, digest store.Digest) (*Plan, erro
 		return nil, fault.Permanent("the run was planned by a later proofloop (format %d): upgrade to work on it", p.Version)
 	}
 	return &p, nil
+}
+
+// SameWork reports whether p is the work that a stored plan was for. One that was stored before
+// set-up had a network says nothing of it.
+func (p *Plan) SameWork(stored *Plan) bool {
+	ours := *p
+	if stored.Sandbox.Project == "" {
+		ours.Sandbox.Project, ours.Sandbox.Egress, ours.Sandbox.Mirrors = "", nil, nil
+	}
+	a, _ := json.Marshal(ours)
+	b, _ := json.Marshal(stored)
+	return bytes.Equal(a, b)
 }
 
 // Rungs is the ladder as the workflow sees it.

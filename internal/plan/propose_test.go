@@ -37,3 +37,11 @@ func TestAMirrorsPasswordIsNotPassedOnUnasked(t *testing.T) {
 	assert.Equal(t, []string{"PIP_EXTRA_INDEX_URL"}, mirrors)
 	assert.Equal(t, []string{"PIP_INDEX_URL"}, withheld)
 }
+
+func TestARunFromBeforeEgressIsStillJoined(t *testing.T) {
+	old := &Plan{Sandbox: Sandbox{Setup: []string{"make"}}}
+	now := &Plan{Sandbox: Sandbox{Setup: []string{"make"}, Project: "p", Egress: []egress.Host{"pypi.org"}}}
+	assert.True(t, now.SameWork(old))
+	assert.False(t, old.SameWork(now))
+	assert.False(t, now.SameWork(&Plan{}))
+}
