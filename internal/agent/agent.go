@@ -99,6 +99,11 @@ func (s *Session) timed(ctx context.Context) (context.Context, context.CancelFun
 	return ctx, cancel
 }
 
+// steps are this attempt's replies.
+func (t *Transcript) steps() []chat.Turn {
+	return slices.DeleteFunc(slices.Clone(t.Turns[t.Inherited:]), func(turn chat.Turn) bool { return turn.Role != chat.Assistant })
+}
+
 // Advise makes an agent's last words its claim, if it has declared nothing. They are all that a
 // read-only attempt was paid for.
 func (t *Transcript) Advise() {

@@ -140,11 +140,6 @@ func (l *loop) nameCalls(calls []chat.Call) {
 	}
 }
 
-// steps are this attempt's replies.
-func (l *loop) steps() []chat.Turn {
-	return slices.DeleteFunc(slices.Clone(l.Turns[l.Inherited:]), func(t chat.Turn) bool { return t.Role != chat.Assistant })
-}
-
 // staleSteps counts the stale steps in a row at the transcript's end, so it catches cycles too.
 func (l *loop) staleSteps() (stale int) {
 	seen := map[string]bool{"": true} // a step that calls nothing is stale from the first

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -23,17 +22,12 @@ type Checkpoint struct {
 // LoadCheckpoint reads an attempt's checkpoint. One that has not begun has an empty one.
 func LoadCheckpoint(ctx context.Context, s *store.Store, id string, n int) (Checkpoint, error) {
 	c := Checkpoint{Version: run.Version}
-	err := s.Load(ctx, run.CheckpointRecord(id, n), &c)
-	if errors.Is(err, store.ErrNotFound) {
-		err = nil
-	}
+	err := s.LoadIfSaved(ctx, run.CheckpointRecord(id, n), &c)
 	return c, err
 }
 
 // LoadConversation reads the files in which an attempt's agent kept its conversation, if it did.
 func LoadConversation(ctx context.Context, s *store.Store, id string, n int) (files tree.Files, err error) {
-	if err = s.Load(ctx, run.ConversationRecord(id, n), &files); errors.Is(err, store.ErrNotFound) {
-		err = nil
-	}
+	err = s.LoadIfSaved(ctx, run.ConversationRecord(id, n), &files)
 	return files, err
 }

@@ -76,17 +76,12 @@ func (c CLI) Work(ctx context.Context, s *Session) error {
 			return err
 		}
 		return c.Work(ctx, s)
-	case rejected != "" && !s.stepped():
+	case rejected != "" && len(s.steps()) == 0:
 		return fault.Permanent("%s refused the first call: %s", s.Rung.Model, rejected)
-	case len(refusals) > 0 && !s.stepped(): // as when it puts a newer model in the place of the rung's
+	case len(refusals) > 0 && len(s.steps()) == 0: // as when it puts a newer model in the place of the rung's
 		return fault.Permanent("the gateway refused the first call of %s: %s", c.Name, refusals[0])
 	}
 	return s.conclude(ctx, c.Gateway, exit, text.Line(cmp.Or(f.steps.Failure, strings.Join(f.stray, " ")), 400))
-}
-
-// stepped reports whether the model has answered in this attempt.
-func (s *Session) stepped() bool {
-	return slices.ContainsFunc(s.Turns[s.Inherited:], func(t chat.Turn) bool { return t.Role == chat.Assistant })
 }
 
 func (c CLI) invocation(s *Session, resumes bool) adapter.Invocation {
@@ -103,7 +98,7 @@ func (c CLI) install(ctx context.Context, s *Session, resumes bool) error {
 		for _, file := range c.Conversation {
 			files = append(files, tree.File{Path: path.Join(cliFolder, file.Path), Mode: tree.Regular, Content: file.Content})
 		}
-		if s.stepped() {
+		if len(s.steps()) > 0 {
 			prompt.Text = carryOn
 		}
 	}

@@ -70,12 +70,8 @@ var checkScriptName = regexp.MustCompile(`(?i)^(run[-_]?)?(check|test|verify|lin
 // isCheckScript reports whether a check's command names this file, and its name says that it is
 // the check rather than the program that is checked.
 func isCheckScript(p *plan.Plan, name string) bool {
-	checks := slices.Concat(p.Visible, p.Hidden)
-	if p.Suite != nil {
-		checks = append(checks, *p.Suite)
-	}
 	return checkScriptName.MatchString(path.Base(name)) &&
-		slices.ContainsFunc(checks, func(c plan.Check) bool { return strings.Contains(c.Run, path.Base(name)) })
+		slices.ContainsFunc(p.Commands(), func(command string) bool { return strings.Contains(command, path.Base(name)) })
 }
 
 // keepsLines reports whether every line of old is still in edited, in order.

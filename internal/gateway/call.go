@@ -193,10 +193,7 @@ func (c *call) readError(ctx context.Context, reply *http.Response) (_ *http.Res
 	case status == http.StatusUnauthorized, status == http.StatusPaymentRequired, status == http.StatusForbidden && !moderated.Match(data), deadKey.Match(data):
 		c.update(func() { c.fatal = fault.Permanent("%s refused the key %s", host, said) })
 	case status < http.StatusBadRequest: // the key must not follow it
-		c.update(func() {
-			c.fatal = fault.Permanent("%s answered with a redirect (%s): check its base URL", host, reply.Status)
-		})
-		return refusal(c.in, http.StatusBadGateway, "the provider's address is wrong"), usage, nil
+		return c.wrongAddress(fault.Permanent("%s answered with a redirect (%s): check its base URL", host, reply.Status)), usage, nil
 	case status == http.StatusGatewayTimeout, status == statusOriginTimeout:
 		usage, passing = nil, c.broke(ctx, fmt.Errorf("%s gave up on a model that may have finished %s", host, said))
 	case status >= 500 && status != http.StatusNotImplemented, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict:
@@ -205,4 +202,10 @@ func (c *call) readError(ctx context.Context, reply *http.Response) (_ *http.Res
 		c.update(func() { c.rejected, c.trouble = host+" "+said, nil })
 	}
 	return response(status, c.concealHeader(reply.Header), data), usage, passing
+}
+
+// wrongAddress ends the run, since no call to this provider could work.
+func (c *call) wrongAddress(why error) *http.Response {
+	c.update(func() { c.fatal = why })
+	return refusal(c.in, http.StatusBadGateway, "the provider's address is wrong")
 }

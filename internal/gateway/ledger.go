@@ -50,8 +50,9 @@ func OpenLedger(path string, allowance Allowance, p price.Price, known run.Tally
 		return nil, fmt.Errorf("open the spend journal: %w", err)
 	}
 	l := &Ledger{allowance: allowance, price: p, journal: j, tally: written, settled: make(chan struct{})}
-	l.cut = written.Later(known).HeldTokens > 0
-	if recovered := written.Later(known).Abandoned(); recovered != written {
+	last := written.Later(known)
+	l.cut = last.HeldTokens > 0
+	if recovered := last.Abandoned(); recovered != written {
 		if err := l.record("recover", recovered); err != nil {
 			return nil, errors.Join(err, l.Close())
 		}

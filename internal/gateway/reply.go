@@ -35,13 +35,9 @@ func (c *call) relay(ctx context.Context, reply *http.Response) (*http.Response,
 	data, err := io.ReadAll(io.LimitReader(reply.Body, maxBody))
 	m := meter{ended: true}
 	if m.take(c.format, data); err == nil && !c.counts && !isReply(data) {
-		// Each try would be charged its worst case, and none could work.
-		c.update(func() {
-			c.fatal = fault.Permanent("%s did not answer as a model's API does: check its base URL (it sent %s)",
-				c.Endpoint.URL.Host, text.Line(string(c.conceal(data, 1)), 100))
-		})
-		c.settle(nil)
-		return refusal(c.in, http.StatusBadGateway, "the provider's address is wrong"), nil
+		defer c.settle(nil)
+		return c.wrongAddress(fault.Permanent("%s did not answer as a model's API does: check its base URL (it sent %s)",
+			c.Endpoint.URL.Host, text.Line(string(c.conceal(data, 1)), 100))), nil
 	}
 	if c.conclude(ctx, &m, err); err != nil {
 		return nil, err

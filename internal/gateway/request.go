@@ -68,14 +68,15 @@ func parseRequest(data []byte, to route, model string, seen *memo) (*request, er
 		return nil, err
 	}
 	settings := body
-	for _, field := range []string{"thinking", "stream_options", to.settings} { // those that bound may edit
-		inner, err := parseObject(body.get(field))
-		if err != nil {
-			return nil, err
-		}
-		if field == to.settings && field != "" {
-			settings = inner
-		}
+	if to.settings != "" {
+		settings, err = parseObject(body.get(to.settings))
+	}
+	for _, field := range []string{"thinking", "stream_options"} { // the others that setIn may edit
+		_, repeated := parseObject(body.get(field))
+		err = cmp.Or(err, repeated)
+	}
+	if err != nil {
+		return nil, err
 	}
 	found := content{gemini: to.format == gemini}
 	if err := errors.Join(bounded(body), bounded(settings), found.inspect(body, seen), r.readLimits(settings)); err != nil {

@@ -43,8 +43,8 @@ type builder struct {
 	skip        []string // in the repo: what is not even stored
 	private     []string // on the host: what must not travel with a folder that holds it
 
-	source *tree.Source // the base, once it is captured
-	files  repo.Listing
+	base  tree.Base // once it is captured
+	files repo.Listing
 }
 
 // Build checks everything that can be checked for free (keys, prices, engine, images and agents)
@@ -195,10 +195,7 @@ func (b *builder) capture(ctx context.Context) (repo.Captured, error) {
 	if len(captured.Nested) > 0 {
 		b.Tell("left out as repositories of their own that are not submodules: " + text.List(captured.Nested, 5))
 	}
-	if err == nil {
-		b.files = b.Repo.Only(captured.Manifest.InSandbox())
-		b.source, err = tree.Open(ctx, b.Store, captured.Base)
-	}
+	b.base, b.files = captured.Base, b.Repo.Only(captured.Manifest.InSandbox())
 	return captured, err
 }
 

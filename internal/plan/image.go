@@ -88,8 +88,12 @@ func (b *builder) buildDevcontainer(ctx context.Context, c *detect.Container) (t
 
 // filesUnder takes a context from the base, so that no hidden check and no secret can be copied into an image.
 func (b *builder) filesUnder(ctx context.Context, dir string) (tree.Files, error) {
+	source, err := tree.Open(ctx, b.Store, b.base)
+	if err != nil {
+		return nil, err
+	}
 	prefix := strings.TrimPrefix(dir+"/", "./")
-	files, err := b.source.Files(ctx, slices.DeleteFunc(slices.Clone(b.files.Paths()), func(name string) bool { return !strings.HasPrefix(name, prefix) }))
+	files, err := source.Files(ctx, slices.DeleteFunc(slices.Clone(b.files.Paths()), func(name string) bool { return !strings.HasPrefix(name, prefix) }))
 	for i := range files {
 		files[i].Path = files[i].Path[len(prefix):]
 	}

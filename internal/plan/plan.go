@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
@@ -119,6 +120,17 @@ func (p *Plan) SameWork(stored *Plan) bool {
 	a, _ := json.Marshal(ours)
 	b, _ := json.Marshal(stored)
 	return bytes.Equal(a, b)
+}
+
+// Commands are those of all the checks, the suite's last.
+func (p *Plan) Commands() (commands []string) {
+	for _, check := range slices.Concat(p.Visible, p.Hidden) {
+		commands = append(commands, check.Run)
+	}
+	if p.Suite != nil {
+		commands = append(commands, p.Suite.Run)
+	}
+	return commands
 }
 
 // Rungs is the ladder as the workflow sees it.

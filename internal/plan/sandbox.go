@@ -21,7 +21,7 @@ import (
 // sandbox fills in from the repo what the contract leaves out, and pins every image.
 func (b *builder) sandbox(ctx context.Context, p *Plan) (s Sandbox, err error) {
 	written := b.Contract.Sandbox
-	project := detect.Find(b.files, p.Visible[0].Dir, p.commands())
+	project := detect.Find(b.files, p.Visible[0].Dir, p.Commands())
 	chosen, image, err := b.choose(ctx, project)
 	if err != nil {
 		return s, err
@@ -50,16 +50,6 @@ func (b *builder) sandbox(ctx context.Context, p *Plan) (s Sandbox, err error) {
 	}
 	s.Services, err = b.services(ctx)
 	return s, err
-}
-
-func (p *Plan) commands() (commands []string) {
-	for _, check := range slices.Concat(p.Visible, p.Hidden) {
-		commands = append(commands, check.Run)
-	}
-	if p.Suite != nil {
-		commands = append(commands, p.Suite.Run)
-	}
-	return commands
 }
 
 // choose gives the image that the contract names, or else the best that can be had for the project.

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/proofloop/proofloop/internal/fault"
@@ -97,8 +96,6 @@ func Load(ctx context.Context, s *store.Store, id string) (*Status, error) {
 
 // LoadProgress reads an attempt's progress. One that has not begun has none.
 func LoadProgress(ctx context.Context, s *store.Store, id string, n int) (progress Progress, err error) {
-	if err = s.Load(ctx, ProgressRecord(id, n), &progress); errors.Is(err, store.ErrNotFound) {
-		err = nil
-	}
+	err = s.LoadIfSaved(ctx, ProgressRecord(id, n), &progress)
 	return progress, err
 }

@@ -110,6 +110,14 @@ func (s *Store) Load(ctx context.Context, name string, value any) error {
 	return readError(name, err)
 }
 
+// LoadIfSaved is Load, but leaves value as it is where there is no such record.
+func (s *Store) LoadIfSaved(ctx context.Context, name string, value any) error {
+	if err := s.Load(ctx, name, value); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	return nil
+}
+
 // Folders lists the folders of records directly under dir.
 func (s *Store) Folders(ctx context.Context, dir string) ([]string, error) {
 	var names []string

@@ -58,11 +58,15 @@ type Kit struct {
 
 // Kit makes sure that the engine has a rung's agent.
 func (s *Site) Kit(ctx context.Context, rung plan.Rung, tell func(string)) (Kit, error) {
+	cli, fromNPM := adapter.All[rung.Agent]
+	if !fromNPM {
+		return Kit{}, nil
+	}
 	if err := s.fetch(ctx, s.Plan.Sandbox.Image, s.Plan.Sandbox.ImageID); err != nil {
 		return Kit{}, err
 	}
 	bundle, err := s.Plan.InstallAgent(ctx, rung, s.Backend, s.Store, s.Getenv, tell)
-	return Kit{bundle, adapter.All[rung.Agent].Hidden}, err
+	return Kit{bundle, cli.Hidden}, err
 }
 
 // ForAgent starts a sandbox whose repository has the base as its one commit, and the candidate as
