@@ -32,9 +32,12 @@ const (
 
 // Finding is one thing that a gate found. Its message is for the user, never for an agent.
 type Finding struct {
+	ID        string `json:"id,omitempty"` // GATE-N: names it among the findings on one tree
 	Weight    Weight `json:"weight"`
 	Message   string `json:"message"`
 	Integrity bool   `json:"integrity,omitempty"` // the candidate changed what judges it
+	Path      string `json:"path,omitempty"`      // in the tree
+	Line      int    `json:"line,omitempty"`      // of the candidate's file, from 1
 }
 
 // Record is one gate's report on one tree. It is small enough for a workflow's history.
@@ -49,11 +52,14 @@ type Record struct {
 	Tokens         int64     `json:"tokens"`
 	Cost           money.USD `json:"cost_usd"`
 	ChangedOutcome bool      `json:"changed_outcome"`
+	// NotShown says what a reader might take this record to show, and it does not.
+	NotShown []string `json:"not_shown,omitempty"`
 
 	Distance    Distance     `json:"distance,omitzero"`
 	Fingerprint string       `json:"fingerprint,omitempty"` // the same for the same failure
 	Feedback    store.Digest `json:"feedback,omitempty"`    // all that an agent may be told
 	Log         store.Digest `json:"log,omitempty"`         // all that the checks printed
+	Observed    store.Digest `json:"observed,omitempty"`    // what they did test by test, for later gates
 }
 
 // Distance is how far a tree is from passing.

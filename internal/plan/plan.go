@@ -32,6 +32,8 @@ type Plan struct {
 	Gates     map[string]Gate `json:"gates"`
 	Ladder    []Rung          `json:"ladder"`
 	Limits    run.Limits      `json:"limits"`
+	// Contract is the text of the file that the plan was made from; empty if flags alone made it.
+	Contract store.Digest `json:"contract_sha256,omitempty"`
 }
 
 // Sandbox says where agents and checks run.

@@ -39,6 +39,8 @@ type Claim struct {
 	Kind   string `json:"kind"` // ready, cannot_satisfy or needs_input
 	Check  string `json:"check,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Fixes are the tests that it predicts to fail without its change, and to pass with it.
+	Fixes []string `json:"fixes,omitempty"`
 }
 
 // Work is what an agent left behind.
@@ -63,8 +65,10 @@ func (w Work) Candidate() tree.Candidate { return tree.Candidate{ID: w.Tree.V, C
 type Attempt struct {
 	Step
 	Work
-	Result Result            `json:"result"`
-	Gates  []evidence.Record `json:"gates"` // in the order they ran, up to the first that blocked
+	Result Result `json:"result"`
+	// Expectations is what had to be seen, as it was written down before the first gate ran.
+	Expectations store.Digest      `json:"expectations_sha256,omitempty"`
+	Gates        []evidence.Record `json:"gates"` // in the order they ran, up to the first that blocked
 }
 
 // Blocker is the gate that refused the attempt's tree, if one did.

@@ -46,6 +46,7 @@ const (
 	Integrity       = "integrity"
 	LadderExhausted = "ladder_exhausted"
 	WantsInput      = "needs_input"
+	Refused         = "gates" // of a change under review
 
 	OutOfMoney    = "cost"
 	OutOfTokens   = "tokens"
@@ -132,13 +133,22 @@ type Baseline struct {
 	Notes    []string          `json:"notes,omitempty"`
 	Results  store.Digest      `json:"results"`
 	Log      store.Digest      `json:"log"`
+	// Inputs lists the files that define the checks: a JSON object of git blob ids, by path.
+	Inputs store.Digest `json:"inputs_sha256,omitempty"`
 }
 
 // Reproduced reports whether there is a failure to repair.
 func (b Baseline) Reproduced() bool { return b.Distance.Failing > 0 && len(b.Flaky) == 0 }
 
 // Delivers reports whether the run's tree goes on a branch.
-func (s *Status) Delivers() bool { return s.Outcome.V == Verified || s.Outcome.V == NeedsReview }
+func (s *Status) Delivers() bool {
+	return s.Review == nil && (s.Outcome.V == Verified || s.Outcome.V == NeedsReview)
+}
+
+// Verdict is an outcome in the words of `verify`. A run that never reached one has none.
+func (s *Status) Verdict() Nullable[string] {
+	return Known(map[Outcome]string{Verified: "verified", NeedsReview: "concerns", Blocked: "blocked"}[s.Outcome.V])
+}
 
 // Branch is the name of a run's branch.
 func Branch(id string) string { return "proofloop/" + id }

@@ -6,6 +6,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/tree"
 )
 
 // Submission is all that a run's workflow is given. The rest is in the plan, for activities.
@@ -17,6 +18,16 @@ type Submission struct {
 	Limits    Limits       `json:"limits"`
 	Ladder    []Rung       `json:"ladder"`
 	StartedAt time.Time    `json:"started_at"`
+	Review    *Review      `json:"review,omitempty"` // nil: the run is a repair
+}
+
+// Review is a change that `verify` was given to judge. It becomes the run's one attempt, which has
+// no agent and no rung.
+type Review struct {
+	Candidate  tree.Candidate `json:"candidate"`
+	Files      int            `json:"files_changed"`
+	BaseCommit string         `json:"base_commit"`
+	HeadCommit string         `json:"head_commit,omitempty"` // empty: the working tree
 }
 
 // Begin is the status of a run that has done nothing yet.
