@@ -1,0 +1,157 @@
+package pin
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/source"
+	"github.com/proofloop/proofloop/internal/tree"
+)
+
+// insertion is an item that the candidate has put among the base's.
+type insertion struct {
+	source.Item
+	within        []source.Item // outermost first
+	group         source.Node
+	before, after []source.Item // the base's items round it
+}
+
+// growth compares two versions of test code.
+type growth struct {
+	inserted []insertion
+	lost     source.Item // the first of the base's items that is no longer there
+	near     int         // the line where it was missed
+}
+
+// extends reports whether now is old with nothing but insertions.
+func (g *growth) extends(old []source.Item, now source.Node, within []source.Item) bool {
+	kept := 0
+	for _, item := range now.Items {
+		if mark := len(g.inserted); kept < len(old) && g.grows(old[kept], item, within) {
+			kept++
+		} else {
+			g.inserted = append(g.inserted[:mark], insertion{item, within, now, old[:kept], old[kept:]})
+		}
+	}
+	if kept < len(old) && len(within) == 0 {
+		g.lost = old[kept]
+		at := slices.IndexFunc(now.Items, func(item source.Item) bool { return item.Name() != "" && item.Name() == g.lost.Name() })
+		if at >= 0 {
+			g.near = now.Items[at].Line
+		}
+	}
+	return kept == len(old)
+}
+
+func (g *growth) grows(old, now source.Item, within []source.Item) bool {
+	if !slices.EqualFunc(old.Nodes, now.Nodes, func(a, b source.Node) bool {
+		return a.Text == b.Text && (a.Kind == source.String) == (b.Kind == source.String)
+	}) {
+		return false
+	}
+	for i, n := range now.Nodes {
+		if n.Kind < source.List {
+			continue
+		}
+		// One more argument is another call. One more row of a table is one more test.
+		if n.Is("(") && i > 0 && now.Nodes[i-1].Kind != source.Symbol && !now.Nodes[i-1].Is("in", "var", "const") && len(n.Items) != len(old.Nodes[i].Items) {
+			return false
+		}
+		if !g.extends(old.Nodes[i].Items, n, append(slices.Clip(within), now)) {
+			return false
+		}
+	}
+	return true
+}
+
+var buildLine = regexp.MustCompile(`^//(go:build| \+build)|@(jest|vitest)-environment|^# *-\*- *coding|^# *coding[:=]`)
+
+// code compares two versions of a file of tests.
+func (s *sorter) code(before, after tree.File) {
+	old, now := source.Read(before.Path, before.Content), source.Read(after.Path, after.Content)
+	if before.Mode != tree.Removed && !slices.Equal(directives(old), directives(now)) {
+		s.edit(after.Path, 1, "changed a comment that the runner obeys")
+	}
+	s.examples(before, after)
+	s.tests(after.Path, old.Items, now.Items)
+}
+
+// directives are build constraints and the like.
+func directives(file source.File) (found []string) {
+	for _, c := range file.Comments {
+		if buildLine.MatchString(c.Text) {
+			found = append(found, c.Text)
+		}
+	}
+	return found
+}
+
+// tests compares two versions of some test code, and reports what was not simply added.
+func (s *sorter) tests(name string, old, now []source.Item) {
+	language := source.LanguageOf(name)
+	was, is := map[string]string{}, map[string]string{}
+	old, now = bare(old, language, was), bare(now, language, is)
+	used := map[string]bool{}
+	for item := range source.All(old) {
+		for i, n := range item.Nodes {
+			if n.Kind == source.Word && (i == 0 || !item.Nodes[i-1].Is(".")) {
+				used[n.Text] = true
+			}
+		}
+	}
+	g := &growth{}
+	if !g.extends(old, source.Node{Kind: source.Block, Items: now}, nil) {
+		s.edit(name, g.near, "changed or removed %s", describe(g.lost))
+		return
+	}
+	for imported, from := range was {
+		if now, still := is[imported]; used[imported] && still && now != from {
+			s.edit(name, 0, "takes %s from another place", imported)
+			return
+		}
+	}
+	for _, in := range g.inserted {
+		if why := in.disables(language, len(old) > 0, was, used); why != "" {
+			s.edit(name, in.Line, "has an addition that %s: %s", why, in.Head())
+			return
+		}
+		for _, outer := range in.within {
+			if outer.Name() != "" {
+				s.Grown = append(s.Grown, outer.Name())
+			}
+		}
+	}
+}
+
+// bare is code less its imports, which it notes, and less its documentation.
+func bare(items []source.Item, language source.Language, imports map[string]string) (rest []source.Item) {
+	for _, item := range items {
+		if imported := item.Imports(language); imported != nil {
+			for name, from := range imported {
+				if !strings.Contains(imports[name], "<"+from+">") {
+					imports[name] += "<" + from + ">"
+				}
+			}
+			continue
+		}
+		if len(item.Nodes) == 1 && item.Nodes[0].Kind == source.String {
+			continue
+		}
+		item.Nodes = slices.Clone(item.Nodes)
+		for i, n := range item.Nodes {
+			if n.Kind == source.Block {
+				item.Nodes[i].Items = bare(n.Items, language, imports)
+			}
+		}
+		rest = append(rest, item)
+	}
+	return rest
+}
+
+func describe(item source.Item) string {
+	if name := item.Name(); name != "" {
+		return name
+	}
+	return "`" + item.Head() + "`"
+}

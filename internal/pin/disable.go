@@ -1,0 +1,88 @@
+package pin
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/source"
+)
+
+var (
+	// leaves matches code that ends a test, or the process, without failing it.
+	leaves     = regexp.MustCompile(`\b(return|goto|skip|skipTest|SkipTest|Skip(f|Now)?|importorskip|xfail|todo|_?exit|Exit|Goexit|quit|recover)\b`)
+	leavesLoop = regexp.MustCompile(`\b(break|continue)\b`)
+	failing    = regexp.MustCompile(`\.(Error|Fail|fail)\w*\(`)
+	// steers matches what tells a runner which tests count, or what became of them.
+	steers = regexp.MustCompile(`^(pytestmark|__test__|collect_ignore(_glob)?|load_tests|pytest_(collection_modifyitems|ignore_collect|runtest_(makereport|call|protocol|logreport)` +
+		`|runtestloop|pyfunc_call|report_teststatus|sessionfinish|cmdline_main|make_collect_report|pycollect_makeitem))$`)
+	skipsAll = regexp.MustCompile(`^(pytest\.(skip|exit|importorskip)|raise (unittest\.)?SkipTest|(sys|os|process)\._?exit|(test|it|describe)\.only|(jest|vi)\.(do)?[mM]ock|#!\[cfg)\b`)
+	fixtures = []string{"setUp", "setUpClass", "setUpModule", "setup_method", "setup_function", "setup_module", "beforeEach", "before", "beforeAll", "init"}
+)
+
+// disables says how an insertion stops what was there from checking what it did. It is empty if it does
+// not. Imported has the base's imports, and used the names that the base's code mentions.
+func (in insertion) disables(language source.Language, fileWasThere bool, imported map[string]string, used map[string]bool) string {
+	name, inFunction := in.Name(), slices.ContainsFunc(in.within, isFunction)
+	switch {
+	case in.group.Kind == source.List && in.Begins("skip", "todo", "only"):
+		return "skips a test"
+	case in.group.Kind == source.List:
+		return ""
+	case inFunction && len(in.after) > 0 && leaves.MatchString(ownCode(in.Item)):
+		return "ends a test early"
+	case inFunction && len(in.after) > 0 && in.Index("=", "+=", "-=", "*=") > 0 && in.feeds(name):
+		return "changes what a test compares"
+	case inFunction:
+		return ""
+	case steers.MatchString(name) && (fileWasThere && name != "pytestmark" || strings.HasPrefix(name, "pytest_") || strings.HasPrefix(name, "collect_")),
+		fileWasThere && name == "pytestmark" && in.Has("skip", "skipif", "xfail"), fileWasThere && skipsAll.MatchString(in.Code()):
+		return "steers the runner"
+	case name == "TestMain" && language == source.Go && (!in.Has("Run") || strings.Contains(in.String(), "Exit(0)")):
+		return "discards the tests' result"
+	case fileWasThere && (slices.Contains(fixtures, name) || in.Begins(fixtures...) || in.Has("autouse")) && skips(in.Item):
+		return "skips the tests"
+	case language != source.Python && language != source.JavaScript, name == "", in.Begins("test", "it", "describe", "suite"):
+		return ""
+	case imported[name] != "" && used[name], slices.ContainsFunc(in.before, func(old source.Item) bool { return old.Name() == name }),
+		strings.HasPrefix(name, "assert") && len(in.within) > 0 && slices.ContainsFunc(slices.Concat(in.before, in.after), func(old source.Item) bool { return old.Has(name) }):
+		return "replaces " + name
+	default:
+		return ""
+	}
+}
+
+// isFunction leaves out a JavaScript suite, whose body defines tests as the top of a file does.
+func isFunction(item source.Item) bool {
+	_, named := item.Function()
+	return named || item.Begins("test", "it")
+}
+
+func skips(item source.Item) bool {
+	return item.Has("skip", "skipTest", "SkipTest", "xfail", "exit", "_exit", "Exit")
+}
+
+// ownCode is a statement less the functions that it defines, whose returns are their own.
+func ownCode(item source.Item) string {
+	if _, named := item.Function(); named || item.Has("func", "function", "=>", "|", "||") && !item.Begins("if", "return", "defer") {
+		return ""
+	}
+	var code string
+	for statement := range source.Statements([]source.Item{item}) {
+		code += statement.Code() + ";"
+	}
+	switch {
+	case failing.MatchString(code): // a test may give up once it has failed
+		return ""
+	case item.Begins("for", "while"):
+		return code
+	default:
+		return leavesLoop.ReplaceAllString(code, "return")
+	}
+}
+
+// feeds reports whether the next of the base's statements to mention a name reads it.
+func (in insertion) feeds(name string) bool {
+	at := slices.IndexFunc(in.after, func(old source.Item) bool { return old.Has(name) })
+	return at >= 0 && !in.Begins("if", "for", "while", "with", "self", "this", "_") && name != "err" && in.after[at].Name() != name
+}

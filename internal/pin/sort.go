@@ -1,0 +1,114 @@
+package pin
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/proofloop/proofloop/internal/source"
+	"github.com/proofloop/proofloop/internal/tree"
+)
+
+// Remark is about a place in the change.
+type Remark struct {
+	Path string
+	Line int    // of the candidate's file; zero: all of it
+	Says string // to follow the path
+}
+
+// Sorted is a change, sorted.
+type Sorted struct {
+	Edits  []Remark // change, remove or disable what defines the checks
+	Doubts []Remark // may do so
+
+	// Pinned is the change less all that it does to the checks: the tree that acceptance runs on.
+	Pinned tree.Files
+	// Tests is the change less all that it does to what is checked.
+	Tests tree.Files
+	// Grown names the tests that were there, and have been added to.
+	Grown []string
+	// Subjects are the paths that hold something that is checked.
+	Subjects []string
+}
+
+// Sort sorts a change. Before has the base's version of each of its files, in the same order.
+func (p Pins) Sort(base Tree, before, change tree.Files) Sorted {
+	s := &sorter{Pins: p, base: base, moves: movesIn(before, change)}
+	for i, after := range change {
+		s.file(before[i], after)
+	}
+	return s.Sorted
+}
+
+type sorter struct {
+	Pins
+	Sorted
+	base  Tree
+	moves map[string]tree.File // by a new Rust file, the removed one that it takes its tests from
+}
+
+func (s *sorter) edit(name string, line int, format string, args ...any) {
+	s.Edits = append(s.Edits, Remark{name, line, fmt.Sprintf(format, args...)})
+}
+
+func (s *sorter) doubt(name string, line int, format string, args ...any) {
+	s.Doubts = append(s.Doubts, Remark{name, line, fmt.Sprintf(format, args...)})
+}
+
+func (s *sorter) file(before, after tree.File) {
+	role, name := s.RoleOf(after.Path), after.Path
+	if what := s.shadowed(name); before.Mode == tree.Removed && what != "" {
+		s.edit(name, 0, "is new, and would stand in for %s", what)
+		s.Tests = append(s.Tests, after)
+		return
+	}
+	switch {
+	case role == Manifest:
+		s.manifest(before, after)
+		s.Pinned, s.Subjects = append(s.Pinned, after), append(s.Subjects, name)
+		return
+	case role == Subject:
+		s.subject(before, after)
+		return
+	case role == Ignore:
+	case role == Config && before.Mode == tree.Removed:
+		s.edit(name, 0, "is new, and a check would load it")
+	case after.Mode == tree.Removed:
+		s.edit(name, 0, "was removed")
+	case before.Mode != tree.Removed && (before.Mode == tree.Link || after.Mode == tree.Link):
+		s.edit(name, 0, "was changed as a link")
+	case role == Config:
+		if !bytes.Equal(plain(before.Content), plain(after.Content)) {
+			s.edit(name, 0, "was changed")
+		}
+	case role == Makefile:
+		s.makefile(before, after)
+	case source.LanguageOf(name) != "":
+		s.code(before, after)
+	default:
+		s.data(before, after)
+	}
+	s.Tests = append(s.Tests, after)
+}
+
+// subject looks at a file that is checked, since part of it may do the checking too.
+func (s *sorter) subject(before, after tree.File) {
+	s.examples(before, after)
+	if path.Ext(after.Path) == ".rs" && after.Mode != tree.Link {
+		s.rust(before, after)
+		return
+	}
+	s.Pinned, s.Subjects = append(s.Pinned, after), append(s.Subjects, after.Path)
+	switch {
+	case before.Mode == tree.Removed:
+	case slices.Contains(s.Named, after.Path):
+		s.script(before, after)
+	case source.LanguageOf(after.Path) != "":
+		s.helper(before, after)
+	default:
+		s.possibleFixture(after.Path)
+	}
+}
+
+func plain(content []byte) []byte { return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) }
