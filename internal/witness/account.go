@@ -33,6 +33,7 @@ const (
 	NodeTest = "node --test"
 	Jest     = "jest"
 	Vitest   = "vitest"
+	Mocha    = "mocha"
 	Cargo    = "cargo test"
 	JUnit    = "JUnit XML"
 )
