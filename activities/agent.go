@@ -95,9 +95,7 @@ func (t *attempt) metered(ctx context.Context, work func(context.Context) error)
 	return errors.Join(err, t.pulse.flush(ctx), t.transcribe(ctx), config.Ledger.Close())
 }
 
-func (a *Activities) journal(task run.Task) string {
-	return a.Home.Run(task.Run, fmt.Sprintf("spend-%d.jsonl", task.Attempt))
-}
+func (a *Activities) journal(task run.Task) string { return a.Home.Journal(task.Run, task.Attempt) }
 
 func (t *attempt) work(ctx context.Context) error {
 	session, err := t.begin(ctx)

@@ -62,6 +62,9 @@ type call struct {
 // forward sends the call, and again while the provider turns it away at no cost for a passing reason.
 func (c *call) forward(ctx context.Context) (*http.Response, error) {
 	body, host := c.body.encode(), c.Endpoint.URL.Host
+	if !c.counts {
+		c.Ledger.sending(c.Model, body)
+	}
 	for try := 1; ; try++ {
 		c.sentAt = time.Now()
 		reply, sent, err := c.send(ctx, body)

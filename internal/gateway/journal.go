@@ -18,9 +18,13 @@ import (
 type entry struct {
 	Version int       `json:"version"`
 	At      time.Time `json:"at"`
-	Event   string    `json:"event"` // reserve, settle, refuse or recover
+	Event   string    `json:"event"` // reserve, send, settle, refuse or recover
 	Tally   run.Tally `json:"tally"`
 }
+
+// sendEvent is the one entry that no money rests on, so its call does not wait for the disk. Once
+// written it outlives its process, which is enough.
+const sendEvent = "send"
 
 // journal is an attempt's write-ahead log of spend, on the worker's disk.
 type journal struct{ file *os.File }
@@ -66,7 +70,7 @@ func (j *journal) append(event string, tally run.Tally) error {
 	if err == nil {
 		_, err = fmt.Fprintf(j.file, "\n%s", line) // the newline first, to end a line that was cut short
 	}
-	if err == nil {
+	if err == nil && event != sendEvent {
 		err = j.file.Sync()
 	}
 	if err != nil {

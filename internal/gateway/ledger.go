@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -52,8 +53,8 @@ func OpenLedger(path string, allowance Allowance, p price.Price, known run.Tally
 	l := &Ledger{allowance: allowance, price: p, journal: j, tally: written, settled: make(chan struct{})}
 	last := written.Later(known)
 	l.cut = last.HeldTokens > 0
-	if recovered := last.Abandoned(); recovered != written {
-		if err := l.record("recover", recovered); err != nil {
+	if last.Seq > written.Seq || last.Held > 0 || last.HeldTokens > 0 {
+		if err := l.record("recover", last.Abandoned()); err != nil {
 			return nil, errors.Join(err, l.Close())
 		}
 	}
@@ -135,7 +136,8 @@ func (l *Ledger) reserve(ctx context.Context, d demand) (hold, error) {
 	next := l.tally
 	if refusal := l.check(l.worst(d, d.least)); refusal != nil {
 		refusal = l.shortfall(refusal, l.worst(d, d.least))
-		if next.Refused, next.OutOfTokens = true, errors.Is(refusal, errOutOfTokens); next == l.tally {
+		next.Refused, next.OutOfTokens = true, errors.Is(refusal, errOutOfTokens)
+		if l.tally.Refused && l.tally.OutOfTokens == next.OutOfTokens {
 			return hold{}, refusal
 		}
 		return hold{}, errors.Join(refusal, l.record("refuse", next))
@@ -144,6 +146,22 @@ func (l *Ledger) reserve(ctx context.Context, d demand) (hold, error) {
 	h := l.worst(d, int64(tooLong)-1)
 	next.Held, next.HeldTokens = next.Held+h.amount, next.HeldTokens+h.tokens
 	return h, l.record("reserve", next)
+}
+
+// sending notes a call that is about to leave, so that a worker that dies in it leaves it on record.
+func (l *Ledger) sending(model string, body []byte) {
+	digest := sha256.Sum256(body)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.tally.Calls, l.tally.Seq = l.tally.Calls.Sent(model, digest), l.tally.Seq+1
+	_ = l.journal.append(sendEvent, l.tally) // if this fails, the next entry has it
+}
+
+// servedBy notes the model that a reply named. The call's settlement keeps it.
+func (l *Ledger) servedBy(model string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.tally.Calls = l.tally.Calls.ServedBy(model)
 }
 
 // settle replaces a hold with what the call cost. With no usage, that is all that was held.

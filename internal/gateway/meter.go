@@ -20,6 +20,7 @@ type meter struct {
 	unbegun bool
 	// failure is an error that came after a 200, and that the same call might not meet again.
 	failure string
+	model   string // that the provider says it served
 }
 
 // result is nil unless the usage is whole and makes sense. No call has an empty prompt.
@@ -41,6 +42,9 @@ func (m *meter) take(f *format, data []byte) {
 	whole := gjson.ParseBytes(data)
 	for _, event := range whole.Array() {
 		f.read(m, []byte(event.Raw))
+		if m.model == "" {
+			m.model = cmp.Or(event.Get("model").Str, event.Get("message.model").Str, event.Get("response.model").Str, event.Get("modelVersion").Str)
+		}
 		failure := event.Get("error")
 		if !failure.IsObject() {
 			failure = event.Get("response.error")

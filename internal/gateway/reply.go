@@ -110,6 +110,9 @@ func (c *call) conclude(ctx context.Context, m *meter, err error) {
 	default:
 		_ = c.stumble(ctx, broken)
 	}
+	if !c.counts {
+		c.Ledger.servedBy(text.Line(string(c.conceal([]byte(m.model), realKey)), 100))
+	}
 	c.settle(usage)
 }
 

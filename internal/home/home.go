@@ -62,5 +62,13 @@ func (h Home) Server() string { return filepath.Join(string(h), "server") }
 // Trusted is the folder that records which contracts the user has agreed to.
 func (h Home) Trusted() string { return filepath.Join(string(h), "trusted") }
 
-// Run is the path of a file that belongs to one run on this machine, such as its spend journal.
+// Keys is the folder of the key that signs receipts.
+func (h Home) Keys() string { return filepath.Join(string(h), "keys") }
+
+// Journal is the path of an attempt's spend journal.
+func (h Home) Journal(id string, attempt int) string {
+	return h.Run(id, fmt.Sprintf("spend-%d.jsonl", attempt))
+}
+
+// Run is the path of a file that belongs to one run on this machine, such as its receipt.
 func (h Home) Run(id, name string) string { return filepath.Join(string(h), "runs", id, name) }

@@ -37,6 +37,8 @@ type Tally struct {
 	// Refused means that a call was turned away because too little of the allowance was left.
 	Refused     bool `json:"refused,omitempty"`
 	OutOfTokens bool `json:"out_of_tokens,omitempty"` // it was tokens, not money, that ran short
+
+	Calls Calls `json:"calls,omitzero"`
 }
 
 // Abandoned is the tally once nobody will learn what the calls in flight cost.
