@@ -11,13 +11,10 @@ import (
 
 	"github.com/proofloop/proofloop/internal/agent"
 	"github.com/proofloop/proofloop/internal/atif"
-	"github.com/proofloop/proofloop/internal/chat"
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/logbook"
 	"github.com/proofloop/proofloop/internal/plan"
-	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
-	"github.com/proofloop/proofloop/internal/store"
-	"github.com/proofloop/proofloop/internal/text"
 )
 
 type logsOptions struct {
@@ -26,16 +23,9 @@ type logsOptions struct {
 }
 
 type logsResult struct {
-	Version int        `json:"version"`
-	RunID   string     `json:"run_id"`
-	Entries []logEntry `json:"entries"`
-}
-
-type logEntry struct {
-	Attempt int    `json:"attempt"` // zero: the base
-	Kind    string `json:"kind"`    // checks, prompt, say, tool, output or verdict
-	Title   string `json:"title"`
-	Text    string `json:"text"`
+	Version int             `json:"version"`
+	RunID   string          `json:"run_id"`
+	Entries []logbook.Entry `json:"entries"`
 }
 
 func (a *app) logsCommand() *cobra.Command {
@@ -56,24 +46,15 @@ func (a *app) logs(ctx context.Context, v view, o logsOptions) error {
 	if o.atif {
 		return a.trajectory(ctx, v, cmp.Or(o.attempt, len(v.Attempts), 1))
 	}
-	book := &logbook{store: a.store, prompts: o.prompts, entries: []logEntry{}}
-	if v.Base != nil && o.attempt == 0 {
-		book.addStored(ctx, 0, "checks", "the checks on the base", v.Base.Log)
+	entries, err := logbook.Read(ctx, a.store, v.Status, logbook.Options{Attempt: o.attempt, Prompts: o.prompts})
+	if err != nil {
+		return err
 	}
-	// The attempt after the last may be under way, or may have been cut short.
-	for n := 1; n <= len(v.Attempts)+1; n++ {
-		if o.attempt == 0 || o.attempt == n {
-			book.addAttempt(ctx, v.Status, n)
-		}
-	}
-	if book.err != nil {
-		return book.err
-	}
-	if o.attempt != 0 && len(book.entries) == 0 {
+	if o.attempt != 0 && len(entries) == 0 {
 		return fault.BadInput("run %s has no attempt %d", v.ID, o.attempt)
 	}
-	return a.result(logsResult{run.Version, v.ID, book.entries}, func() {
-		for _, entry := range book.entries {
+	return a.result(logsResult{run.Version, v.ID, entries}, func() {
+		for _, entry := range entries {
 			if entry.Attempt > 0 {
 				entry.Title = fmt.Sprintf("attempt %d · %s", entry.Attempt, entry.Title)
 			}
@@ -100,50 +81,4 @@ func (a *app) trajectory(ctx context.Context, v view, n int) error {
 		saved.Rung = v.Attempts[n-1].Rung
 	}
 	return a.stdout.encode(atif.Of(v.ID, n, p.Ladder[max(saved.Rung, 1)-1], string(system), saved.Transcript, progress.Tally.Spend))
-}
-
-// logbook gathers entries, and keeps the first error.
-type logbook struct {
-	store   *store.Store
-	prompts bool
-	entries []logEntry
-	err     error
-}
-
-func (b *logbook) add(n int, kind, title, body string) {
-	b.entries = append(b.entries, logEntry{n, kind, title, text.Safe(body)})
-}
-
-func (b *logbook) addStored(ctx context.Context, n int, kind, title string, digest store.Digest) {
-	body, err := b.store.Get(ctx, digest)
-	if b.err = cmp.Or(b.err, err); digest != "" {
-		b.add(n, kind, title, string(body))
-	}
-}
-
-func (b *logbook) addAttempt(ctx context.Context, s *run.Status, n int) {
-	saved, err := agent.LoadCheckpoint(ctx, b.store, s.ID, n)
-	if b.err = cmp.Or(b.err, err); b.prompts {
-		b.addStored(ctx, n, "prompt", "system prompt", saved.Work.SystemPrompt)
-	}
-	for _, turn := range saved.Turns[saved.Inherited:] {
-		switch {
-		case turn.Role == chat.Program:
-			b.add(n, "output", "the agent's output", turn.Text)
-		case turn.Role == chat.User && b.prompts:
-			b.add(n, "prompt", "prompt", turn.Text)
-		case turn.Role == chat.Assistant && turn.Text != "":
-			b.add(n, "say", "the agent says", turn.Text)
-		}
-		for _, call := range turn.Calls {
-			b.add(n, "tool", agent.Describe(call), call.Args+"\n"+call.Result)
-		}
-	}
-	if n > len(s.Attempts) {
-		return
-	}
-	for _, record := range s.Attempts[n-1].Gates {
-		b.addStored(ctx, n, "checks", fmt.Sprintf("gate %s: %s", record.Name, record.Result), record.Log)
-	}
-	b.add(n, "verdict", report.Verdict(s, s.Attempts[n-1]), strings.Join(s.Attempts[n-1].Notes, "\n"))
 }
