@@ -10,6 +10,7 @@ import (
 	"github.com/proofloop/proofloop/internal/background"
 	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/home"
+	"github.com/proofloop/proofloop/internal/receipt"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
@@ -83,6 +84,9 @@ func (a *app) work(ctx context.Context, client *workers.Client, id string, windD
 	// It was terminated from outside, so it could neither record its end nor clean up.
 	v.State, v.Current, v.Worker = run.Ended, nil, false
 	v.Ending = run.End(run.Failed, fmt.Sprintf("its workflow was closed: %v", closedBy))
+	if v.Receipt.V, err = receipt.Seal(ctx, a.home, a.store, v.Status); err != nil {
+		a.tell("the run has no receipt: " + err.Error())
+	}
 	return v, errors.Join(a.store.Save(ctx, run.StatusRecord(id), v.Status), backend.RemoveAll(ctx, workspace.Labels(a.home.ID(), id)))
 }
 

@@ -178,10 +178,21 @@ func (r *repair) end(ctx workflow.Context, ending run.Ending, cause error) error
 	if err := workflow.ExecuteLocalActivity(quick(ctx, "remove the sandboxes"), do.Release, r.ID).Get(ctx, nil); err != nil {
 		workflow.GetLogger(ctx).Warn("Sandboxes are left to end themselves.", "error", err)
 	}
+	r.seal(ctx)
 	if _, err := r.publish(ctx, run.Ended); err != nil {
 		return err
 	}
 	return cause
+}
+
+// seal signs the run's receipt. A run that cannot be signed keeps its result, and has no receipt.
+func (r *repair) seal(ctx workflow.Context) {
+	if workflow.GetVersion(ctx, "receipt", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+		return
+	}
+	if err := workflow.ExecuteLocalActivity(quick(ctx, "sign the receipt"), do.Seal, *r.Status).Get(ctx, &r.Receipt.V); err != nil {
+		workflow.GetLogger(ctx).Warn("The run has no receipt.", "error", err)
+	}
 }
 
 // publish shows the run's state in the store and in Temporal's lists.

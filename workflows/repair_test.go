@@ -33,6 +33,7 @@ type world struct {
 	recorded   run.Status
 	released   bool
 	leftover   string // the tree of an attempt that breaks off
+	unsignable error
 }
 
 func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
@@ -53,6 +54,9 @@ func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
 	w.OnActivity(do.RunGate, mock.Anything, mock.Anything).Return(w.gate)
 	w.OnActivity(do.Salvage, mock.Anything, mock.Anything).Return(func(context.Context, run.Task) (run.Work, error) { return work(w.leftover, 30), nil })
 	w.OnActivity(do.Release, mock.Anything, mock.Anything).Return(func(context.Context, string) error { w.released = true; return nil })
+	w.OnActivity(do.Seal, mock.Anything, mock.Anything).Return(func(_ context.Context, s run.Status) (string, error) {
+		return "receipt of " + string(s.Outcome.V), w.unsignable
+	})
 	w.OnActivity(do.Record, mock.Anything, mock.Anything).Return(func(_ context.Context, s run.Status) (store.Digest, error) {
 		w.recorded = s
 		return "status", nil
@@ -98,6 +102,9 @@ func (w *world) repair(t *testing.T) (s RepairResult) {
 	assert.Equal(t, w.recorded, s)
 	assert.Equal(t, run.Ended, s.State)
 	assert.True(t, w.released)
+	if w.unsignable == nil {
+		assert.Equal(t, "receipt of "+string(s.Outcome.V), s.Receipt.V)
+	}
 	return s
 }
 
@@ -165,6 +172,15 @@ func TestAFixIsVerifiedThoughItsAttemptBrokeOff(t *testing.T) {
 	s := w.repair(t)
 	assert.Equal(t, run.Verified, s.Outcome.V)
 	assert.Equal(t, []string{"right@visible", "right@hidden"}, w.gatesRun)
+}
+
+func TestARunThatCannotBeSignedKeepsItsResult(t *testing.T) {
+	w := newWorld(trees("right"))
+	w.unsignable = errors.New("the key is unreadable")
+	s := w.repair(t)
+	require.NoError(t, w.GetWorkflowError())
+	assert.Equal(t, run.Verified, s.Outcome.V)
+	assert.Empty(t, s.Receipt.V)
 }
 
 func TestCancel(t *testing.T) {
