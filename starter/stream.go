@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/lipgloss"
@@ -66,8 +67,16 @@ func (s *stream) summary(summary report.Summary) {
 }
 
 func (s *stream) encode(value any) error {
-	encoder := json.NewEncoder(s)
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := s.WriteString(unescapedControl.ReplaceAllStringFunc(data.String(), func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) }))
+	return err
 }
+
+// unescapedControl matches the characters that a terminal obeys and that JSON need not escape.
+var unescapedControl = regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
