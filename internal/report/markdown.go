@@ -62,7 +62,7 @@ func section(out *bytes.Buffer, heading string, lines []string, room int) {
 }
 
 // plainWord matches the words that mean nothing to Markdown or to GitHub, wherever they stand.
-var plainWord = regexp.MustCompile(`^\(?(\pL+(['’-]\pL+)*\)?[.,;:]?|\d{1,6}[,;:]?)$`)
+var plainWord = regexp.MustCompile(`^\(?(\pL+(['’_-]\pL+)*\)?[.,;:]?|\d{1,6}[,;:]?)$`)
 
 // prose puts every word that could be markup in a code span. Backslashes would not do: GitHub finds
 // mentions, issue numbers and addresses in the rendered text, and passes over only code.

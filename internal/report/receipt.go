@@ -75,7 +75,7 @@ func Receipt(r *receipt.Receipt) Summary {
 func Bindings(r *receipt.Receipt) (s Summary) {
 	s.add("tree", cmp.Or(r.Tree.V, "none: there is no candidate"))
 	s.add("base", r.BaseTree)
-	s.add("contract", cmp.Or(sha256(r.Contract.V), "no file"))
+	s.add("contract", cmp.Or(sha256(r.Contract.V), "none recorded"))
 	s.add("plan", sha256(r.Plan))
 	s.add("image", r.Image.Name, r.Image.ID)
 	for _, service := range r.Services {
