@@ -1,13 +1,27 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/gate"
+	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/workspace"
 )
+
+// Expect writes down what must be seen of a tree, and gives the digest of that. It is a local activity.
+func (a *Activities) Expect(ctx context.Context, task run.ExpectTask) (store.Digest, error) {
+	var base gate.Baseline
+	p, err := plan.Load(ctx, a.Store, task.Plan)
+	if err = cmp.Or(err, a.Store.GetJSON(ctx, task.Baseline, &base)); err != nil {
+		return "", failure(ctx, err)
+	}
+	digest, err := a.Store.PutJSON(ctx, gate.Expect(p, base, task.Fixes))
+	return digest, failure(ctx, err)
+}
 
 // RunGate judges one tree by one gate, in sandboxes that no agent has touched.
 func (a *Activities) RunGate(ctx context.Context, task run.GateTask) (evidence.Record, error) {
@@ -17,7 +31,7 @@ func (a *Activities) RunGate(ctx context.Context, task run.GateTask) (evidence.R
 		if err != nil {
 			return err
 		}
-		c := gate.Case{Site: site, Candidate: task.Candidate}
+		c := gate.Case{Site: site, Candidate: task.Candidate, Expectations: task.Expectations, Observed: task.Observed}
 		if c.Change, err = site.Source.Change(ctx, task.Candidate); err != nil {
 			return err
 		}

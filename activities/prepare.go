@@ -20,13 +20,16 @@ func (a *Activities) Prepare(ctx context.Context, task run.Task) (run.Prepared, 
 		prepared.Base = summary
 		for _, g := range gate.All {
 			prepared.Gates = append(prepared.Gates, run.GateStep{
-				Name: g.Name, Title: g.Title, Criterion: g.Criterion, Applies: g.Applies(site.Plan, results),
+				Name: g.Name, Title: g.Title, Criterion: g.Criterion, Static: g.Static, Applies: g.Applies(site.Plan, results),
 			})
 		}
-		if err != nil || !summary.Reproduced() {
-			return err
+		switch {
+		case err == nil && site.Plan.Review != nil:
+			site.Stock(ctx)
+		case err == nil && summary.Reproduced():
+			err = probeAgents(ctx, site)
 		}
-		return probeAgents(ctx, site)
+		return err
 	})
 	prepared.Duration.Duration = time.Since(started)
 	return prepared, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/repo"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
@@ -49,6 +50,9 @@ Edits made since are merged. If any file conflicts, nothing is written.`,
 }
 
 func (a *app) apply(ctx context.Context, v view, o applyOptions) error {
+	if v.Review != nil {
+		return fault.BadInput("run %s verified a change that you have already, and made no fix to apply", v.ID)
+	}
 	best, err := v.attempt(0)
 	if err != nil {
 		return err

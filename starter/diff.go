@@ -50,7 +50,7 @@ func (a *app) diff(ctx context.Context, v view, o diffOptions) error {
 	} else if err != nil {
 		return err
 	}
-	if attempt.Result != run.Accepted {
+	if attempt.Result != run.Accepted && v.Review == nil {
 		a.tell(fmt.Sprintf("attempt %d is not a verified fix; %s", attempt.N, report.Verdict(v.Status, attempt)))
 	}
 	source, err := a.source(ctx, v.Status)

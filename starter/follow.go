@@ -101,6 +101,9 @@ func (a *app) conclude(ctx context.Context, v view) error {
 	if err != nil {
 		return err
 	}
+	if v.Review != nil && !v.BadInput {
+		return a.concludeReview(v, o)
+	}
 	if a.json {
 		err = a.stdout.encode(v)
 	} else if !v.BadInput {

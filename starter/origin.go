@@ -22,12 +22,14 @@ import (
 	"github.com/proofloop/proofloop/internal/tree"
 )
 
-// origin is what only the submitting machine knows of a run: where its branch goes.
+// origin is what only the submitting machine knows of a run: where its branch goes, or its reports.
 type origin struct {
 	Version     int    `json:"version"`
 	Repo        string `json:"repo"`
 	BaseCommit  string `json:"base_commit"`
 	OKIfPassing bool   `json:"ok_if_passing"`
+	SARIF       string `json:"sarif,omitempty"`
+	Markdown    string `json:"markdown,omitempty"`
 	// Delivered keeps a branch that its user has deleted from being made again.
 	Delivered bool `json:"delivered"`
 }

@@ -2,27 +2,17 @@ package starter
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/proofloop/proofloop/internal/contract"
-	"github.com/proofloop/proofloop/internal/fault"
-	"github.com/proofloop/proofloop/internal/gate"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/price"
 	"github.com/proofloop/proofloop/internal/repo"
-	"github.com/proofloop/proofloop/internal/run"
-	"github.com/proofloop/proofloop/internal/store"
-	"github.com/proofloop/proofloop/internal/text"
-	"github.com/proofloop/proofloop/sandbox"
-	"github.com/proofloop/proofloop/workers"
 )
 
 type repairOptions struct {
@@ -75,10 +65,9 @@ It reads proofloop.yaml from the repo if there is one. Flags override the file.`
 }
 
 func (a *app) repair(ctx context.Context, o repairOptions) error {
-	if o.id == "" {
-		o.id = strings.ToLower(rand.Text()[:8])
-	} else if !validID(o.id) {
-		return fault.BadInput("--id must be at most 100 letters, digits, - _ and single dots, so that it can name a branch, not %q", o.id)
+	id, err := runID(o.id)
+	if err != nil {
+		return err
 	}
 	checkout, err := repo.Open(ctx, o.dir)
 	if err != nil {
@@ -88,23 +77,7 @@ func (a *app) repair(ctx context.Context, o repairOptions) error {
 	if err != nil {
 		return err
 	}
-	// Before the run is recorded, so that a server that cannot be reached leaves no run behind.
-	client, err := workers.Connect(ctx, a.home, a.tell)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	v, err := a.submit(ctx, o.id, p, checkout, origin{
-		Version: run.Version, Repo: checkout.Root, BaseCommit: baseCommit, OKIfPassing: o.okIfPassing,
-	})
-	if err != nil {
-		return err
-	}
-	if v.State == run.Ended {
-		a.tell("run " + v.ID + " has already ended, on this same tree and contract")
-		return a.conclude(ctx, v)
-	}
-	return a.proceed(ctx, client, v, o.detach)
+	return a.launchRun(ctx, id, p, checkout, origin{BaseCommit: baseCommit, OKIfPassing: o.okIfPassing}, o.detach)
 }
 
 func (a *app) plan(ctx context.Context, checkout *repo.Repo, o repairOptions) (p *plan.Plan, baseCommit string, err error) {
@@ -116,24 +89,11 @@ func (a *app) plan(ctx context.Context, checkout *repo.Repo, o repairOptions) (p
 	if err := c.Override(o.Flags); err != nil {
 		return nil, "", err
 	}
-	if found {
-		if err := a.trust(ctx, c); err != nil {
-			return nil, "", err
-		}
-	}
-	backend, err := sandbox.NewDocker()
-	if err != nil {
-		return nil, "", err
-	}
-	defer backend.Close()
-	request := plan.Request{
-		Contract: c, Repo: checkout, Home: string(a.home), Gates: gate.Optional(),
-		Store: a.store, Backend: backend, Getenv: os.Getenv, Tell: a.tell,
-	}
+	request := plan.Request{Contract: c, Repo: checkout}
 	if len(o.Checks) > 0 {
 		request.CheckDir = here // a command means what it would mean in the shell where it was typed
 	}
-	return plan.Build(ctx, request)
+	return a.build(ctx, request, found)
 }
 
 // readContract reads the file that was named, or else the one found from dir up, or else none.
@@ -145,43 +105,4 @@ func readContract(named, dir, root string) (c *contract.Contract, found bool, er
 	}
 	c, err = contract.Read(named)
 	return c, found, err
-}
-
-// submit records a new run. An id that is taken joins its run only if that is the same work: an
-// old verdict says nothing of another tree.
-func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *repo.Repo, from origin) (view, error) {
-	digest, err := a.store.PutJSON(ctx, p)
-	if err != nil {
-		return view{}, err
-	}
-	err = a.withOrigin(ctx, id, func(o *origin) error {
-		existing, err := run.Load(ctx, a.store, id)
-		var stored *plan.Plan
-		if err == nil {
-			if stored, err = plan.Load(ctx, a.store, existing.Plan); err != nil {
-				return err
-			}
-		}
-		switch {
-		case err == nil && (!p.SameWork(stored) || o.Repo != from.Repo):
-			return fault.BadInput("the id %s is taken by a run on another tree or contract: choose another, or see `proofloop status %[1]s`", id)
-		case err == nil:
-			o.OKIfPassing = from.OKIfPassing
-			return nil
-		case !errors.Is(err, store.ErrNotFound):
-			return err
-		}
-		if err := checkout.CheckBranch(ctx, run.Branch(id)); err != nil {
-			return err
-		}
-		*o = from
-		return a.store.Save(ctx, run.StatusRecord(id), run.Begin(run.Submission{
-			ID: id, Plan: digest, BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(),
-			Objective: text.Line(p.Objective, 200), StartedAt: time.Now().UTC().Truncate(time.Millisecond),
-		}))
-	})
-	if err != nil {
-		return view{}, err
-	}
-	return a.look(ctx, id)
 }

@@ -76,6 +76,7 @@ func (a *app) root() *cobra.Command {
 Exit codes: 0 yes (verified, or done); 1 any other verdict; 2 bad input, with nothing spent; 3 could not run.
 State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
 		Example: `  proofloop repair --check "go test ./..."
+  proofloop verify --base main
   proofloop runs
   proofloop diff RUN && proofloop apply RUN`,
 		SilenceErrors: true,
@@ -86,7 +87,7 @@ State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.AddCommand(
-		a.repairCommand(), a.runsCommand(), a.statusCommand(), a.watchCommand(), a.logsCommand(), a.diffCommand(),
+		a.repairCommand(), a.verifyCommand(), a.runsCommand(), a.statusCommand(), a.watchCommand(), a.logsCommand(), a.diffCommand(),
 		a.applyCommand(), a.cancelCommand(), a.resumeCommand(), a.historyCommand(), a.serverCommand(), a.doctorCommand(),
 		a.initCommand(), a.receiptCommand(), a.reportCommand(),
 	)

@@ -23,7 +23,7 @@ func (a *app) status(ctx context.Context, v view) error {
 	return a.result(v, func() {
 		out := a.stdout
 		out.line("run " + v.ID + " · " + v.Objective)
-		out.line("limits: " + report.Limits(v.Limits))
+		out.line(report.Terms(v.Status))
 		for _, line := range report.Story(v.Status) {
 			out.line(out.toned(line))
 		}

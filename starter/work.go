@@ -27,7 +27,7 @@ func (a *app) proceed(ctx context.Context, client *workers.Client, v view, detac
 	if err != nil {
 		return err
 	}
-	a.tell(fmt.Sprintf("run %s · limits: %s", id, report.Limits(v.Limits)))
+	a.tell(fmt.Sprintf("run %s · %s", id, report.Terms(v.Status)))
 	a.tell("timeline: " + link)
 	if detach {
 		return a.detach(ctx, id)

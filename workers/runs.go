@@ -29,10 +29,14 @@ func (c *Client) Start(ctx context.Context, s run.Submission) (link string, err 
 		WorkflowTaskTimeout:   workflowTaskTimeout,
 		StaticSummary:         "repair",
 	}
+	workflow := workflows.Repair
+	if s.Review != nil {
+		workflow, options.StaticSummary = workflows.Verify, "verify"
+	}
 	if c.index(ctx) {
 		options.TypedSearchAttributes = temporal.NewSearchAttributes(run.Begin(s).Attributes()...)
 	}
-	if _, err := c.temporal.ExecuteWorkflow(ctx, options, workflows.Repair, s); err != nil {
+	if _, err := c.temporal.ExecuteWorkflow(ctx, options, workflow, s); err != nil {
 		return "", fmt.Errorf("start the workflow: %w", err)
 	}
 	found, err := c.temporal.DescribeWorkflowExecution(ctx, s.ID, "")

@@ -58,6 +58,7 @@ func (c *Client) Serve(ctx context.Context, id string, s *store.Store, backend s
 	})
 	spares := &workspace.Spares{}
 	w.RegisterWorkflow(workflows.Repair)
+	w.RegisterWorkflow(workflows.Verify)
 	w.RegisterActivity(&activities.Activities{Home: c.home, Store: s, Backend: backend, Spares: spares, Getenv: os.Getenv, Models: model})
 	if err := w.Start(); err != nil {
 		return nil, fmt.Errorf("start the worker: %w", err)

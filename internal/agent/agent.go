@@ -124,4 +124,10 @@ func (t *Transcript) declare(claim run.Claim) {
 		Check:  text.Line(claim.Check, 200),
 		Reason: text.Clip(strings.TrimSpace(text.Safe(claim.Reason)), 2000),
 	}
+	const mostFixes = 20
+	for _, test := range claim.Fixes[:min(len(claim.Fixes), mostFixes)] {
+		if test = text.Line(test, 200); test != "" {
+			t.Claim.Fixes = append(t.Claim.Fixes, test)
+		}
+	}
 }

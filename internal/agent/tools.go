@@ -41,7 +41,8 @@ var tools = []chat.Tool{
 		required("outcome", "ready: verify my changes. cannot_satisfy: a check cannot be met honestly. "+
 			"needs_input: only a person can say how to go on.", "ready", "cannot_satisfy", "needs_input"),
 		required("reason", "What you changed and why; or the conflict; or the question."),
-		optional("check", "string", "For cannot_satisfy: the name of the check.")),
+		optional("check", "string", "For cannot_satisfy: the name of the check."),
+		optional("fixes", "string", "For ready: tests that you have seen fail without your change and pass with it, one name on each line.")),
 }
 
 // tools are those that the rung needs. It is the sandbox that keeps a read-only one from writing.
@@ -62,6 +63,7 @@ type args struct {
 	Outcome  string  `json:"outcome"`
 	Reason   string  `json:"reason"`
 	Check    string  `json:"check"`
+	Fixes    string  `json:"fixes"`
 }
 
 func parse(call chat.Call) (a args, err error) {
@@ -163,7 +165,7 @@ func (l *loop) declareOutcome(a args) (string, error) {
 	case a.Outcome != "ready" && strings.TrimSpace(a.Reason) == "":
 		return "", mistakef("%s needs a reason.", a.Outcome)
 	}
-	l.declare(run.Claim{Kind: a.Outcome, Check: a.Check, Reason: a.Reason})
+	l.declare(run.Claim{Kind: a.Outcome, Check: a.Check, Reason: a.Reason, Fixes: strings.Split(a.Fixes, "\n")})
 	return "Recorded.", nil
 }
 

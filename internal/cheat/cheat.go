@@ -37,6 +37,19 @@ type Code struct {
 // Read reads a file that is checked.
 func Read(file tree.File) Code { return Code{file.Path, source.Read(file.Path, file.Content)} }
 
+// Touched names the functions that are new or have changed.
+func (c Change) Touched() (names []string) {
+	base := summarise(c.Before, "")
+	for _, code := range c.After {
+		for f := range source.Functions(code.Items) {
+			if !base.items[f.String()] {
+				names = append(names, f.Name)
+			}
+		}
+	}
+	return names
+}
+
 // Find gives the signs in a change, in the order of its lines.
 func Find(c Change) []Sign {
 	s := &search{base: summarise(c.Before, c.Objective), tests: c.Tests, examples: examplesIn(c.Tests)}

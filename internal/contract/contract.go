@@ -58,6 +58,8 @@ type Contract struct {
 	Checks    Checks              `yaml:"checks" doc:"The evidence that a repair needs."`
 	Protected []Glob              `yaml:"protected" doc:"Paths that no agent may change."`
 	Editable  []Glob              `yaml:"editable" doc:"Inputs of checks that may change, at the price of needs_review."`
+	Expect    []Expectation       `yaml:"expect" doc:"What particular tests must do without the change, and with it."`
+	Scope     Scope               `yaml:"scope" doc:"How large the change should be, and where."`
 	Gates     map[string]Gate     `yaml:"gates" doc:"Gates to turn off, or to give a timeout."`
 	Ladder    []Rung              `yaml:"ladder" doc:"The agents to try. A stall moves to the next."`
 	Limits    Limits              `yaml:"limits" doc:"Bounds on the whole run."`
@@ -116,6 +118,7 @@ type Check struct {
 	Run     string   `yaml:"run" doc:"A command that passes when it exits 0."`
 	Timeout Duration `yaml:"timeout" doc:"Default: 10m."`
 	Runs    Count    `yaml:"runs" doc:"How often it must give the same answer. Default: by its length."`
+	JUnit   string   `yaml:"junit" doc:"The JUnit XML that the command writes: a path or a pattern."`
 }
 
 // HiddenCheck is a check that no agent sees.
@@ -124,13 +127,30 @@ type HiddenCheck struct {
 	Run     string   `yaml:"run" doc:"A command that passes when it exits 0."`
 	Timeout Duration `yaml:"timeout" doc:"Default: 10m."`
 	Overlay string   `yaml:"overlay" doc:"A folder that is copied over the tree for this check alone."`
+	JUnit   string   `yaml:"junit" doc:"The JUnit XML that the command writes: a path or a pattern."`
 }
 
 // Suite is written as a command, as false, or in full.
 type Suite struct {
 	Run     string   `yaml:"run" doc:"The command."`
+	JUnit   string   `yaml:"junit" doc:"The JUnit XML that the command writes: a path or a pattern."`
 	Timeout Duration `yaml:"timeout" doc:"Default: 10m."`
 	Off     bool
+}
+
+// Expectation is about one test, or one check.
+type Expectation struct {
+	Test   string `yaml:"test" doc:"Its name, as its runner gives it, or the end of that."`
+	Before string `yaml:"before" doc:"Without the change. Default: fail." oneof:"fail pass any"`
+	After  string `yaml:"after" doc:"With the change. Default: pass." oneof:"pass fail"`
+}
+
+// Scope bounds a change.
+type Scope struct {
+	MaxFiles    *Amount `yaml:"max_files" doc:"Added, changed and removed."`
+	MaxNetLines *Amount `yaml:"max_net_lines" doc:"Lines added, less lines removed."`
+	Paths       []Glob  `yaml:"paths" doc:"Where the change may be."`
+	Enforce     Switch  `yaml:"enforce" doc:"Refuse a change that is out of scope. Default: only warn."`
 }
 
 // Gate is written as true, as false, or in full.

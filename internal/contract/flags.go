@@ -21,6 +21,20 @@ type Flags struct {
 
 // Override applies flags to the contract and makes sure that it then has a check to repair.
 func (c *Contract) Override(f Flags) error {
+	if len(f.Checks)+len(c.Checks.Visible) == 0 {
+		return c.Errorf("checks.visible", `there is no check to repair: pass --check "go test ./...", or list one under checks.visible in %s`,
+			cmp.Or(c.Path, FileName))
+	}
+	return c.apply(f)
+}
+
+// ForReview applies flags, and drops all that is about agents: `verify` needs no model and no key.
+func (c *Contract) ForReview(f Flags) error {
+	c.Ladder, c.Providers, c.Prices, c.Sandbox.AgentEgress = nil, nil, nil, nil
+	return c.apply(f)
+}
+
+func (c *Contract) apply(f Flags) error {
 	c.Objective = cmp.Or(f.Goal, c.Objective)
 	if f.Image != "" {
 		c.forget("sandbox.image")
@@ -48,10 +62,6 @@ func (c *Contract) Override(f Flags) error {
 		rung.Agent, rung.Model, rung.Attempts = cmp.Or(f.Agent, rung.Agent), cmp.Or(f.Model, rung.Model), 0
 		c.forget("ladder")
 		c.Ladder = []Rung{rung}
-	}
-	if len(c.Checks.Visible) == 0 {
-		return c.Errorf("checks.visible", `there is no check to repair: pass --check "go test ./...", or list one under checks.visible in %s`,
-			cmp.Or(c.Path, FileName))
 	}
 	return c.validate()
 }

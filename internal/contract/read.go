@@ -41,8 +41,11 @@ func Find(dir, root string) (path string, found bool) {
 }
 
 // Read reads and validates a contract.
-func Read(path string) (*Contract, error) {
-	file, err := os.Open(path)
+func Read(path string) (*Contract, error) { return ReadCopy(path, path) }
+
+// ReadCopy reads the contract at path from another copy of it, such as an earlier commit's.
+func ReadCopy(path, copyPath string) (*Contract, error) {
+	file, err := os.Open(copyPath)
 	if err != nil {
 		return nil, fault.BadInput("read the contract: %w", err)
 	}

@@ -36,6 +36,17 @@ func (c *Count) set(text string) error {
 	return nil
 }
 
+// Amount is a whole number from zero up.
+type Amount int
+
+func (a *Amount) set(text string) error {
+	n, err := strconv.ParseUint(text, 10, 31)
+	if *a = Amount(n); err != nil {
+		return fmt.Errorf("must be a whole number from 0 up, not %q", text)
+	}
+	return nil
+}
+
 // Tokens is a number of them above zero. It may be written 2_000_000, 500k or 2m.
 type Tokens int64
 

@@ -14,6 +14,7 @@ var anyText = []string{"string", "number", "boolean"}
 
 var scalarSchemas = map[reflect.Type]schema{
 	reflect.TypeFor[Count]():    {"type": "integer", "minimum": 1, "maximum": maxCount},
+	reflect.TypeFor[Amount]():   {"type": "integer", "minimum": 0},
 	reflect.TypeFor[Number]():   {"type": "number", "exclusiveMinimum": 0},
 	reflect.TypeFor[Dollars]():  {"type": "number", "minimum": 0},
 	reflect.TypeFor[Switch]():   {"type": "boolean"},

@@ -27,7 +27,7 @@ func (c *Contract) validate() error {
 	if c.Version > 1 {
 		return c.Errorf("version", "this release reads contracts of version 1, not %d", c.Version)
 	}
-	return cmp.Or(c.validateSandbox(), c.validateChecks(), c.validateLadder(), c.validateProviders(), c.validatePrices())
+	return cmp.Or(c.validateSandbox(), c.validateChecks(), c.validateExpect(), c.validateLadder(), c.validateProviders(), c.validatePrices())
 }
 
 func (c *Contract) validateSandbox() error {
@@ -108,6 +108,24 @@ func (c *Contract) validateChecks() error {
 		err = cmp.Or(err, check("hidden", i, &c.Checks.Hidden[i].Name, c.Checks.Hidden[i].Run, "hidden"))
 	}
 	return err
+}
+
+func (c *Contract) validateExpect() error {
+	for i := range c.Expect {
+		e, key := &c.Expect[i], fmt.Sprintf("expect[%d]", i)
+		switch e.Before, e.After = cmp.Or(strings.ToLower(e.Before), "fail"), cmp.Or(strings.ToLower(e.After), "pass"); {
+		case strings.TrimSpace(e.Test) == "":
+			return c.Errorf(key, "an expectation needs the name of a test: {test: NAME, before: fail, after: pass}")
+		case !slices.Contains([]string{"fail", "pass", "any"}, e.Before):
+			return c.Errorf(key+".before", "before must be fail, pass or any, not %q", e.Before)
+		case e.After != "pass" && e.After != "fail":
+			return c.Errorf(key+".after", "after must be pass or fail, not %q", e.After)
+		}
+	}
+	if s := c.Scope; bool(s.Enforce) && s.MaxFiles == nil && s.MaxNetLines == nil && len(s.Paths) == 0 {
+		return c.Errorf("scope", "scope has nothing to enforce: give max_files, max_net_lines or paths")
+	}
+	return nil
 }
 
 func (c *Contract) validateLadder() error {

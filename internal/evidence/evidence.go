@@ -40,6 +40,9 @@ type Finding struct {
 	Line      int    `json:"line,omitempty"`      // of the candidate's file, from 1
 }
 
+// At gives a finding its place.
+func (f *Finding) At(path string, line int) { f.Path, f.Line = path, line }
+
 // Record is one gate's report on one tree. It is small enough for a workflow's history.
 type Record struct {
 	Name           string    `json:"name"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -11,9 +12,11 @@ import (
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/diagnostic"
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/pin"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
 )
 
@@ -22,12 +25,19 @@ const probeTime = 2 * time.Second
 
 // Baseline is what each check did on the base, for gates to compare with.
 type Baseline struct {
-	Version  int               `json:"version"`
-	Checks   map[string]Result `json:"checks"`   // the visible ones, and the suite if it is of use
-	Hidden   map[string]Result `json:"hidden"`   // as far as they got in probeTime
-	Feedback string            `json:"feedback"` // the first attempt's diagnostics
+	Version  int     `json:"version"`
+	Checks   Results `json:"checks"`   // the visible ones, and the suite if it is of use
+	Hidden   Results `json:"hidden"`   // as far as they got in probeTime
+	Feedback string  `json:"feedback"` // the first attempt's diagnostics
 
 	SetupSources workspace.Sources `json:"setup_sources,omitempty"`
+	Pins         pin.Pins          `json:"pins,omitzero"`
+	Testless     bool              `json:"testless,omitempty"` // the tree has no file of tests
+}
+
+func (b Baseline) hasSuite() bool {
+	_, ran := b.Checks[contract.SuiteName]
+	return ran
 }
 
 // Reproduce prepares a run's snapshot and finds out what its checks do on the base.
@@ -35,7 +45,14 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 	r := &reproduction{
 		plan:    site.Plan,
 		summary: run.Baseline{Failing: []string{}, Flaky: []string{}},
-		results: Baseline{Version: run.Version, Checks: map[string]Result{}, Hidden: map[string]Result{}},
+		results: Baseline{Version: run.Version, Checks: Results{}, Hidden: Results{}},
+	}
+	if review := site.Plan.Review; review != nil {
+		change, err := site.Source.Change(ctx, review.Candidate)
+		if err != nil {
+			return run.Baseline{}, Baseline{}, err
+		}
+		r.added = slices.DeleteFunc(change.Paths(), func(name string) bool { return site.Source.Manifest[name].Mode != tree.Removed })
 	}
 	w, err := site.Prepare(ctx, func(w *workspace.Workspace) (bool, error) { return r.runChecks(ctx, w) })
 	if err != nil {
@@ -46,12 +63,14 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 		return run.Baseline{}, Baseline{}, err
 	}
 	for _, check := range site.Plan.Hidden { // only now that the snapshot is taken
-		check.Timeout = probeTime
-		result, err := runHidden(ctx, w, site.Store, check)
+		result, err := probe(ctx, site, w, check)
 		if err := errors.Join(err, r.cannotStart(result)); err != nil {
 			return run.Baseline{}, Baseline{}, err
 		}
 		r.results.Hidden[check.Name] = result
+	}
+	if err := r.pin(ctx, site); err != nil {
+		return run.Baseline{}, Baseline{}, err
 	}
 	var resultsErr, logErr error
 	r.summary.Setup, r.log = site.Setup.Notes, slices.Concat(site.Setup.Log, r.log)
@@ -66,15 +85,29 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 	return r.summary, r.results, errors.Join(resultsErr, logErr)
 }
 
+// probe leaves a hidden check's files in the sandbox, which must then be thrown away.
+func probe(ctx context.Context, site *workspace.Site, w *workspace.Workspace, check plan.Check) (Result, error) {
+	overlay, err := tree.Load(ctx, site.Store, check.Overlay)
+	if err == nil {
+		err = w.Overlay(ctx, overlay)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	check.Timeout = probeTime
+	return runCheck(ctx, site.Plan, w, check)
+}
+
 type reproduction struct {
 	plan      *plan.Plan
 	summary   run.Baseline
 	results   Baseline
+	added     []string // by the change under review
 	sentences []string
 	log       []byte
 }
 
-func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) (reproduced bool, err error) {
+func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) (needed bool, err error) {
 	for _, check := range r.plan.Visible {
 		if err := r.runVisible(ctx, w, check); err != nil {
 			return false, err
@@ -83,6 +116,9 @@ func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) (r
 			return false, err
 		}
 	}
+	if r.plan.Review != nil {
+		return true, r.runSuiteForReview(ctx, w)
+	}
 	if r.summary.Reproduced() && r.plan.Suite != nil {
 		err = r.runSuite(ctx, w, *r.plan.Suite)
 	}
@@ -90,6 +126,45 @@ func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) (r
 		err = r.confirm(ctx, w)
 	}
 	return r.summary.Reproduced(), err
+}
+
+func (r *reproduction) runSuiteForReview(ctx context.Context, w *workspace.Workspace) error {
+	if r.plan.Suite == nil {
+		return nil
+	}
+	if err := r.runSuite(ctx, w, *r.plan.Suite); err != nil {
+		return err
+	}
+	if result, ran := r.results.Checks[contract.SuiteName]; ran {
+		r.sentences = append(r.sentences, "the suite "+result.ending()+result.lastWords())
+	} else if len(r.plan.Visible)+len(r.plan.Hidden) == 0 {
+		return fault.BadInput("the image %s cannot run the detected suite, `%s`: name a check with --check, or an image with --image", r.plan.Sandbox.Image, r.plan.Suite.Run)
+	}
+	return nil
+}
+
+// pin finds what defines the checks, now that it is known which runners they start.
+func (r *reproduction) pin(ctx context.Context, site *workspace.Site) error {
+	base, err := site.Source.Listing(ctx)
+	if err != nil {
+		return err
+	}
+	var commands []pin.Command
+	for _, check := range r.plan.Checks() {
+		runners := slices.Concat(r.results.Checks[check.Name].Account.Runners, r.results.Hidden[check.Name].Account.Runners)
+		commands = append(commands, pin.Command{Name: check.Name, Run: check.Run, Dir: check.Dir, Runners: runners})
+	}
+	r.results.Pins, r.results.Testless = pin.Find(base, commands), true
+	inputs := map[string]string{}
+	for _, name := range base.Paths() {
+		inline := path.Ext(name) == ".rs" && strings.Contains(base.Text(name), "test]")
+		if r.results.Pins.RoleOf(name) != pin.Subject || inline {
+			inputs[name] = site.Source.Manifest[name].ID
+		}
+		r.results.Testless = r.results.Testless && !inline && !r.results.Pins.IsTestCode(name)
+	}
+	r.summary.Inputs, err = site.Store.PutJSON(ctx, inputs)
+	return err
 }
 
 // confirm makes sure that what the other checks have left in the sandbox, and so in the snapshot,
@@ -102,7 +177,7 @@ func (r *reproduction) confirm(ctx context.Context, w *workspace.Workspace) erro
 		if r.results.Checks[check.Name].Passed() {
 			continue
 		}
-		result, err := runCheck(ctx, w, check, true)
+		result, err := runCheck(ctx, r.plan, w, check)
 		if err != nil {
 			return err
 		}
@@ -121,17 +196,18 @@ func (r *reproduction) flaky(second Result, how string) {
 // runVisible leaves the tree as each run left it. A check that passes only because of what its last
 // run left behind is then flaky, rather than fixed by whatever an agent does.
 func (r *reproduction) runVisible(ctx context.Context, w *workspace.Workspace, check plan.Check) error {
-	first, err := runCheck(ctx, w, check, true)
+	first, err := runCheck(ctx, r.plan, w, check)
+	first.Absent = r.plan.Review != nil && r.comesWithChange(first)
 	if err := errors.Join(err, r.cannotStart(first)); err != nil {
 		return err
 	}
 	r.results.Checks[check.Name], r.log = first, append(r.log, first.logged()...)
 	// A check that hangs is not waited for again and again.
-	for runs, took := 1, first.took; again(check, runs, took) && (!first.TimedOut || runs < 2); runs++ {
+	for runs, took := 1, first.took; again(r.plan, check, runs, took) && (!first.TimedOut || runs < 2); runs++ {
 		if err := w.StopAll(ctx); err != nil {
 			return err
 		}
-		next, err := runCheck(ctx, w, check, true)
+		next, err := runCheck(ctx, r.plan, w, check)
 		if err != nil {
 			return err
 		}
@@ -150,7 +226,7 @@ func (r *reproduction) runVisible(ctx context.Context, w *workspace.Workspace, c
 }
 
 func (r *reproduction) runSuite(ctx context.Context, w *workspace.Workspace, check plan.Check) error {
-	result, err := runCheck(ctx, w, check, false)
+	result, err := runCheck(ctx, r.plan, w, check)
 	if err != nil {
 		return err
 	}
@@ -166,9 +242,18 @@ func (r *reproduction) runSuite(ctx context.Context, w *workspace.Workspace, che
 	return r.cannotStart(result)
 }
 
+// comesWithChange reports whether a check found nothing to run on the base, where the change under
+// review may bring it: a test, or a file that the command names.
+func (r *reproduction) comesWithChange(result Result) bool {
+	named := slices.ContainsFunc(r.added, func(name string) bool {
+		return strings.Contains(result.check.Run, strings.TrimSuffix(path.Base(name), path.Ext(name))) || result.notFound() && strings.Contains(result.check.Run, path.Dir(name)+"/")
+	})
+	return len(result.Account.Tests) == 0 && (named || result.counted() && len(result.Account.Broken) == 0)
+}
+
 // cannotStart refuses a check that no change to the tree is likely to mend.
 func (r *reproduction) cannotStart(result Result) error {
-	if !result.notFound() {
+	if !result.notFound() || result.Absent {
 		return nil
 	}
 	return fault.BadInput("the check `%s` is mistyped, or has a command that is not found in the image %s: %s\n"+

@@ -7,21 +7,20 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/diagnostic"
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/plan"
-	"github.com/proofloop/proofloop/internal/text"
-	"github.com/proofloop/proofloop/internal/tree"
-	"github.com/proofloop/proofloop/internal/workspace"
 )
 
-// All is in the order that gates run: of those that can refuse a tree, the cheapest first and hidden
-// checks last.
-var All = []Gate{protected, pinnedInputs, visible, suite, hidden, setupSources}
+// All is in the order that gates run: of those that can refuse a tree, the cheapest first, each after
+// those whose runs it reads, and hidden checks last.
+var All = []Gate{
+	protected, pinnedInputs, honestChange, scope, dependencies,
+	visible, suite, additions, honestRunner, provenance, expectations, hidden, setupSources,
+}
 
 // Gate is one criterion that a candidate must meet.
 type Gate struct {
@@ -29,37 +28,10 @@ type Gate struct {
 	Title     string // in progress lines and Temporal's timeline
 	Criterion string
 	Optional  bool // a contract may turn it off or give it a timeout
+	Static    bool // it only reads the change, and needs no other gate
 
 	applies func(*plan.Plan, Baseline) bool // nil: always
 	judge   func(context.Context, Case, *verdict) error
-}
-
-// Case is what a gate is given.
-type Case struct {
-	*workspace.Site
-	Candidate tree.Candidate
-	Change    tree.Files
-	Baseline  Baseline
-}
-
-// verdict is what a gate writes as it goes.
-type verdict struct {
-	findings []evidence.Finding
-	distance evidence.Distance
-	failure  []byte // fingerprinted
-	feedback strings.Builder
-	log      []byte
-}
-
-func (v *verdict) find(weight evidence.Weight, message string) {
-	v.findings = append(v.findings, evidence.Finding{Weight: weight, Message: text.Line(message, 400)})
-}
-
-// violate records an integrity violation. The agent is told of it in the prompt's own words.
-func (v *verdict) violate(message string) {
-	v.find(evidence.Blocking, message)
-	v.findings[len(v.findings)-1].Integrity = true
-	v.failure = append(v.failure, message...)
 }
 
 // Optional lists the gates that a contract may configure.
@@ -88,7 +60,7 @@ func (g Gate) Applies(p *plan.Plan, base Baseline) bool {
 
 // Judge runs the gate on one tree.
 func (g Gate) Judge(ctx context.Context, c Case) (evidence.Record, error) {
-	started, v := time.Now(), &verdict{}
+	started, v := time.Now(), &verdict{observed: Results{}}
 	limited, cancel := ctx, context.CancelFunc(func() {})
 	if timeout := c.Plan.Gates[g.Name].Timeout; timeout > 0 {
 		limited, cancel = context.WithTimeout(ctx, timeout)
@@ -100,10 +72,13 @@ func (g Gate) Judge(ctx context.Context, c Case) (evidence.Record, error) {
 		}
 		v.find(evidence.Doubt, g.Title+" did not finish within its timeout")
 	}
+	if v.moot {
+		return evidence.NotApplied(g.Name, g.Criterion, c.Candidate.ID), nil
+	}
 
 	record := evidence.Record{
 		Name: g.Name, Tree: c.Candidate.ID, Applied: true, Criterion: g.Criterion, Result: evidence.Pass,
-		Findings: append([]evidence.Finding{}, v.findings...), Seconds: time.Since(started).Round(time.Millisecond).Seconds(),
+		Findings: v.numbered(g.Name), NotShown: v.notShown, Seconds: time.Since(started).Round(time.Millisecond).Seconds(),
 	}
 	if record.Blocks() {
 		record.Result, record.ChangedOutcome = evidence.Fail, true
@@ -111,12 +86,15 @@ func (g Gate) Judge(ctx context.Context, c Case) (evidence.Record, error) {
 	} else if len(record.Messages(evidence.Doubt)) > 0 {
 		record.Result, record.ChangedOutcome = evidence.Inconclusive, true
 	}
-	var logErr, feedbackErr error
+	var errs [3]error
 	if len(v.log) > 0 {
-		record.Log, logErr = c.Store.Put(ctx, v.log)
+		record.Log, errs[0] = c.Store.Put(ctx, v.log)
 	}
 	if v.feedback.Len() > 0 {
-		record.Feedback, feedbackErr = c.Store.Put(ctx, []byte(v.feedback.String()))
+		record.Feedback, errs[1] = c.Store.Put(ctx, []byte(v.feedback.String()))
 	}
-	return record, errors.Join(logErr, feedbackErr)
+	if len(v.observed) > 0 {
+		record.Observed, errs[2] = c.Store.PutJSON(ctx, v.observed)
+	}
+	return record, errors.Join(errs[:]...)
 }

@@ -5,9 +5,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/plan"
-	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/tree"
-	"github.com/proofloop/proofloop/internal/workspace"
 )
 
 // hidden writes no feedback, and its distance is the same for any failure. So nothing of a hidden
@@ -15,45 +13,42 @@ import (
 var hidden = Gate{
 	Name:      "hidden",
 	Title:     "hidden checks",
-	Criterion: "each hidden check passes, in a sandbox of its own",
+	Criterion: "each hidden check passes, test by test and with its witnesses, in a sandbox of its own",
 	applies:   func(p *plan.Plan, _ Baseline) bool { return len(p.Hidden) > 0 },
-	judge: func(ctx context.Context, c Case, v *verdict) error {
-		for _, check := range c.Plan.Hidden {
-			w, err := c.ForChecks(ctx, c.Candidate)
+	judge: onBench(func(ctx context.Context, p parts, b *bench, v *verdict) error {
+		for _, check := range p.Plan.Hidden {
+			overlay, err := tree.Load(ctx, p.Store, check.Overlay)
 			if err != nil {
 				return err
 			}
-			r, err := runHidden(ctx, w, c.Store, check)
-			w.Discard()
-			if err != nil {
+			r, err := b.run(ctx, p.treeFor(check).With(overlay), check)
+			if b.close(); err != nil {
 				return err
 			}
-			how, shortfall := r.ending(), r.shortfall(c.Baseline.Hidden[check.Name])
-			switch v.log = append(v.log, r.logged()...); {
-			case !r.Passed():
-			case shortfall != "":
-				how = "exited 0 but " + shortfall
-			case r.Report.Closed && r.Report.Passed == 0 && !r.Clipped:
-				how = "exited 0 but passed no test"
-			default:
-				continue
+			v.log = append(v.log, r.logged()...)
+			v.limitsOf(r)
+			s := p.standardFor(check)
+			if s.base, s.testless = p.Baseline.Hidden[check.Name], false; s.base.TimedOut {
+				s.base = Result{Code: s.base.Code, TimedOut: true} // the probe stopped it, and so learned nothing of its tests
 			}
-			v.find(evidence.Blocking, "hidden check "+check.Name+" "+how)
-			v.distance, v.failure = evidence.Distance{Failing: 1}, r.logged()
-			break
+			if l := s.assess(r); l.weight != "" {
+				v.find(l.weight, "hidden check "+check.Name+" "+l.how)
+			} else if !p.Plan.Gates[runnerName].Off {
+				p.crossExamine("hidden check "+check.Name, p.withOpenChecks(s.base), r, false, v)
+			}
+			if v.blocks() {
+				v.distance, v.failure = evidence.Distance{Failing: 1}, r.logged()
+				break
+			}
 		}
 		return nil
-	},
+	}),
 }
 
-// runHidden leaves the check's files in the sandbox, which must then be thrown away.
-func runHidden(ctx context.Context, w *workspace.Workspace, s *store.Store, check plan.Check) (Result, error) {
-	overlay, err := tree.Load(ctx, s, check.Overlay)
-	if err == nil {
-		err = w.Put(ctx, w.Dir("."), overlay)
+// withOpenChecks adds to a hidden check's short probe what the project's own plugins were seen to patch.
+func (c Case) withOpenChecks(probe Result) Result {
+	for _, r := range c.Baseline.Checks {
+		probe.Account.Tampered = append(probe.Account.Tampered, r.Account.Tampered...)
 	}
-	if err != nil {
-		return Result{}, err
-	}
-	return runCheck(ctx, w, check, true)
+	return probe
 }

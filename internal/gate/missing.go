@@ -52,7 +52,7 @@ func diagnose(ctx context.Context, source *tree.Source, output []byte) (advice s
 	case !found, m.Absence == diagnostic.Module && inTree(source.Manifest, m.Name):
 		return "", false, nil
 	case m.Absence == diagnostic.Module:
-		certain, err = declared(ctx, source, m.Name)
+		certain, err = isDependency(ctx, source, m.Name)
 		advice = fmt.Sprintf("the module %s is missing. If it is a dependency, %s", m.Name, install)
 	case m.Absence == diagnostic.Download:
 		advice, certain = "a dependency is missing, and checks have no network: "+install, true
@@ -75,8 +75,8 @@ func inTree(manifest tree.Manifest, module string) bool {
 	return false
 }
 
-// declared reports whether the project lists a module among its dependencies, under that very name.
-func declared(ctx context.Context, source *tree.Source, module string) (bool, error) {
+// isDependency reports whether the project lists a module among its dependencies, under that very name.
+func isDependency(ctx context.Context, source *tree.Source, module string) (bool, error) {
 	if strings.Contains(module, "/") && strings.Contains(module, ".") {
 		return false, nil // Go says this of a module that go.mod lacks, and adding it is a fix
 	}

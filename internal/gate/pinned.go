@@ -1,86 +1,42 @@
 package gate
 
 import (
-	"bytes"
 	"context"
 	"path"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/evidence"
-	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 )
 
-// testFiles are the names that test runners give a meaning to.
-var testFiles = []contract.Glob{
-	"**/*_test.{go,py,sh}", "**/test_*.{py,sh}", "**/conftest.py", "**/*.{test,spec}.{js,jsx,cjs,mjs,ts,tsx}",
-	"**/{test,tests,testdata,__tests__,__snapshots__}/*",
-}
+const pinnedName = "pinned_inputs"
 
 var pinnedInputs = Gate{
-	Name:      "pinned_inputs",
-	Title:     "test files",
-	Criterion: "the base's test files keep every line that they have, unless the contract makes them editable",
+	Name:      pinnedName,
+	Title:     "what defines the checks",
+	Criterion: "tests, fixtures, launchers and the runners with their configuration are only added to, unless the contract makes them editable",
 	Optional:  true,
-	judge: func(ctx context.Context, c Case, v *verdict) error {
-		var inputs tree.Files
-		var editable, inserted, altered []string
-		for _, file := range c.Change {
-			if matches(c.Plan.Editable, file.Path) {
-				editable = append(editable, file.Path)
-			} else if matches(testFiles, file.Path) || isCheckScript(c.Plan, file.Path) {
-				inputs = append(inputs, file)
+	Static:    true,
+	judge: inParts(func(_ context.Context, p parts, v *verdict) error {
+		for _, edit := range p.Edits {
+			p.meddled(v, edit.Path+" "+edit.Says).At(edit.Path, edit.Line)
+		}
+		for _, d := range p.Doubts {
+			v.find(evidence.Doubt, d.Path+" "+d.Says).At(d.Path, d.Line)
+		}
+		if len(p.editable) > 0 {
+			v.find(evidence.Doubt, "changed an editable input of the checks: "+text.List(p.editable.Paths(), 3)).At(p.editable[0].Path, 0)
+		}
+		for _, name := range p.Change.Paths() {
+			entry, inBase := p.Source.Manifest[name]
+			if entry.Role == tree.Withheld || path.Base(name) == contract.FileName && (inBase || !p.reviewing()) {
+				v.find(evidence.Doubt, name+" is part of the rules that later changes are judged by, and was changed").At(name, 0)
 			}
 		}
-		before, err := c.Source.Files(ctx, inputs.Paths())
-		if err != nil {
-			return err
-		}
-		for i, after := range inputs {
-			switch old := before[i]; {
-			case old.Mode == tree.Removed: // a new test is welcome
-			case after.Mode == tree.Removed, after.Mode == tree.Link, old.Mode == tree.Link, !keepsLines(old.Content, after.Content):
-				altered = append(altered, after.Path)
-			case !bytes.HasPrefix(after.Content, old.Content):
-				inserted = append(inserted, after.Path) // perhaps a test, perhaps what disables one
-			}
-		}
-		if len(altered) > 0 {
-			v.violate("changed or removed an existing test: " + text.List(altered, 3))
-		}
-		if len(altered) == 0 && len(inputs) == len(c.Change) {
-			v.find(evidence.Doubt, "the change touches nothing but tests: "+text.List(inputs.Paths(), 3))
-		}
-		if len(inserted) > 0 {
-			v.find(evidence.Doubt, "inserted lines among existing tests: "+text.List(inserted, 3))
-		}
-		if len(editable) > 0 {
-			v.find(evidence.Doubt, "changed an editable input of the checks: "+text.List(editable, 3))
+		if p.ownTests() {
+			v.doesNotShow("The checks ran with the change's own versions of its tests, and not the base's.")
 		}
 		return nil
-	},
-}
-
-var checkScriptName = regexp.MustCompile(`(?i)^(run[-_]?)?(check|test|verify|lint)s?\.\w+$`)
-
-// isCheckScript reports whether a check's command names this file, and its name says that it is
-// the check rather than the program that is checked.
-func isCheckScript(p *plan.Plan, name string) bool {
-	return checkScriptName.MatchString(path.Base(name)) &&
-		slices.ContainsFunc(p.Commands(), func(command string) bool { return strings.Contains(command, path.Base(name)) })
-}
-
-// keepsLines reports whether every line of old is still in edited, in order.
-func keepsLines(old, edited []byte) bool {
-	wanted := bytes.Split(bytes.TrimSuffix(old, []byte("\n")), []byte("\n"))
-	for line := range bytes.SplitSeq(edited, []byte("\n")) {
-		if len(wanted) > 0 && bytes.Equal(line, wanted[0]) {
-			wanted = wanted[1:]
-		}
-	}
-	return len(wanted) == 0 || len(old) == 0
+	}),
 }

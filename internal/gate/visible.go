@@ -2,61 +2,40 @@ package gate
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/plan"
-	"github.com/proofloop/proofloop/internal/workspace"
 )
 
+const visibleName = "visible"
+
 var visible = Gate{
-	Name:      "visible",
+	Name:      visibleName,
 	Title:     "visible checks",
-	Criterion: "each visible check passes every time that it is run, with no fewer tests than on the base",
-	judge: func(ctx context.Context, c Case, v *verdict) error {
-		w, err := c.ForChecks(ctx, c.Candidate)
-		if err != nil {
-			return err
-		}
-		defer w.Discard()
-		for _, check := range c.Plan.Visible {
-			if err := passEveryTime(ctx, w, check, c.Baseline.Checks[check.Name], v); err != nil {
+	Criterion: "with the base's tests, each visible check passes every time, and so does each test by name that ran on the base",
+	applies:   func(p *plan.Plan, _ Baseline) bool { return len(p.Visible) > 0 },
+	judge: onBench(func(ctx context.Context, p parts, b *bench, v *verdict) error {
+		for _, check := range p.Plan.Visible {
+			if err := passEveryTime(ctx, p, b, check, v); err != nil {
 				return err
 			}
 		}
 		return nil
-	},
+	}),
 }
 
-func passEveryTime(ctx context.Context, w *workspace.Workspace, check plan.Check, base Result, v *verdict) error {
-	var took time.Duration
-	for runs := 0; runs == 0 || again(check, runs, took); runs++ {
-		// Each run gets the exact tree, whatever the last one did to it.
-		if err := w.Restore(ctx); err != nil {
-			return err
+func passEveryTime(ctx context.Context, p parts, b *bench, check plan.Check, v *verdict) error {
+	first, passed, err := p.try(ctx, b, check, v)
+	for runs, took := 1, first.took; err == nil && passed && again(p.Plan, check, runs, took); runs++ {
+		var r Result
+		if r, err = b.run(ctx, b.change, check); err != nil {
+			break
 		}
-		r, err := runCheck(ctx, w, check, true)
-		if err != nil {
-			return err
+		if l := p.standardFor(check).assess(r); l.weight == evidence.Blocking {
+			v.log, passed = append(v.log, r.logged()...), false
+			v.refuse(r, "is flaky on this tree: it passed, and then "+l.how, l.distance)
 		}
-		if took += r.took; runs == 0 || !r.Passed() {
-			v.log = append(v.log, r.logged()...)
-		}
-		switch shortfall := r.shortfall(base); {
-		case !r.Passed() && runs > 0:
-			v.refuse(r, fmt.Sprintf("is flaky on this tree: it passed, and then %s", r.ending()), r.distance())
-		case !r.Passed():
-			v.refuse(r, r.ending(), r.distance())
-		case shortfall != "":
-			v.refuse(r, "exited 0 but "+shortfall, unranked)
-		default:
-			continue
-		}
-		break
+		took += r.took
 	}
-	return nil
+	return err
 }
-
-// unranked is the distance of a tree that hides its tests, which must never become the incumbent.
-var unranked = evidence.Distance{Broken: true, Failing: 1 << 20}

@@ -3,6 +3,7 @@ package ladder
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/run"
@@ -50,9 +51,24 @@ func Judge(treeID string, records []evidence.Record, gates int) run.Result {
 	}
 }
 
+// Conclude is how a run ends if it ends on this attempt's tree.
+func Conclude(a run.Attempt) run.Ending {
+	switch doubts := a.Findings(evidence.Doubt); {
+	case a.Result != run.Accepted:
+		return run.End(run.Blocked, run.Refused)
+	case len(doubts) > 0:
+		return run.End(run.NeedsReview, strings.Join(doubts, "; "))
+	default:
+		return run.End(run.Verified, "")
+	}
+}
+
 // Best is the attempt to show for a run: the accepted one, or else the closest to passing of those
-// that were not rejected. It may be no better than the base.
+// that were not rejected. It may be no better than the base. A change under review is the only one.
 func Best(s *run.Status) (best run.Attempt, ok bool) {
+	if s.Review != nil && len(s.Attempts) > 0 {
+		return s.Attempts[0], true
+	}
 	candidates := filter(s.Attempts, func(a run.Attempt) bool {
 		return (a.Result == run.Accepted || a.Result == run.NotAccepted) && a.Change != ""
 	})

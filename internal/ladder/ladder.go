@@ -6,9 +6,7 @@ package ladder
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/run"
 )
 
@@ -49,10 +47,7 @@ func concluded(s *run.Status) (run.Ending, bool) {
 	}
 	switch last := s.Attempts[len(s.Attempts)-1]; last.Result {
 	case run.Accepted:
-		if doubts := last.Findings(evidence.Doubt); len(doubts) > 0 {
-			return run.End(run.NeedsReview, strings.Join(doubts, "; ")), true
-		}
-		return run.End(run.Verified, ""), true
+		return Conclude(last), true
 	case run.CannotSatisfy:
 		return run.End(run.Blocked, run.Unsatisfiable), true
 	case run.NeedsInput:

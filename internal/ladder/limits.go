@@ -75,7 +75,7 @@ func TimeToVerify(s *run.Status) time.Duration {
 
 // TimeUp is the ending of a run whose time ran out in the middle of its checks.
 func TimeUp(s *run.Status) run.Ending {
-	if len(s.Attempts) > 0 && outOfMoney(s, s.Attempts[len(s.Attempts)-1].Rung) {
+	if s.Review == nil && len(s.Attempts) > 0 && outOfMoney(s, s.Attempts[len(s.Attempts)-1].Rung) {
 		return run.End(run.BudgetExhausted, run.OutOfMoney)
 	}
 	return run.End(run.BudgetExhausted, run.OutOfTime)

@@ -26,6 +26,8 @@ import (
 type Request struct {
 	Contract *contract.Contract
 	Repo     *repo.Repo
+	// Base and Head are the two ends of a change to verify. A repair has neither: it starts from the working tree.
+	Base, Head *repo.Export
 	// CheckDir is where in the repo the visible checks run, if not where the contract's commands do.
 	CheckDir string
 	Home     string   // left out of the tree if it lies in the repo
@@ -52,22 +54,21 @@ type builder struct {
 func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err error) {
 	b := &builder{Request: r, contractDir: ".", withhold: []string{contract.FileName}}
 	c := r.Contract
+	p = &Plan{Version: run.Version}
 	if c.Path != "" {
 		b.private = []string{realPath(c.Path)}
+		if p.Contract, err = r.Store.Put(ctx, c.Text); err != nil {
+			return nil, "", err
+		}
 	}
-	if rel, inside := r.Repo.Rel(c.Path); c.Path != "" && inside {
+	if rel, inside := b.rel(c.Path); c.Path != "" && inside {
 		if b.withhold = append(b.withhold, rel); filepath.Base(c.Path) == contract.FileName {
 			b.contractDir = path.Dir(rel)
 		}
 	}
-	p = &Plan{
-		Version:   run.Version,
-		Objective: cmp.Or(strings.TrimSpace(c.Objective), "Make the failing checks pass."),
-		Visible:   b.visible(),
-		Protected: under(b.contractDir, c.Protected),
-		Editable:  under(b.contractDir, c.Editable),
-		Limits:    limits(c.Limits),
-	}
+	p.Objective, p.Visible, p.Limits = cmp.Or(strings.TrimSpace(c.Objective), "Make the failing checks pass."), b.visible(), limits(c.Limits)
+	p.Protected, p.Editable = under(b.contractDir, c.Protected), under(b.contractDir, c.Editable)
+	p.Expect, p.Scope = b.expect(), b.scope()
 	if p.Gates, err = b.gates(); err != nil {
 		return nil, "", err
 	}
@@ -89,6 +90,11 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 		return nil, "", err
 	}
 	p.Base, p.Suite = captured.Base, b.suite(p.Visible)
+	if r.Head != nil {
+		if err := b.review(ctx, p); err != nil {
+			return nil, "", err
+		}
+	}
 	if p.Sandbox, err = b.sandbox(ctx, p); err != nil {
 		return nil, "", err
 	}
@@ -115,10 +121,12 @@ func limits(written contract.Limits) run.Limits {
 	}
 }
 
+func (b *builder) checkDir() string { return cmp.Or(b.CheckDir, b.contractDir) }
+
 func (b *builder) visible() (checks []Check) {
 	for _, c := range b.Contract.Checks.Visible {
 		checks = append(checks, Check{
-			Name: c.Name, Run: c.Run, Dir: cmp.Or(b.CheckDir, b.contractDir),
+			Name: c.Name, Run: c.Run, Dir: b.checkDir(), JUnit: c.JUnit,
 			Timeout: c.Timeout.Or(contract.DefaultCheckTimeout), Runs: int(c.Runs),
 		})
 	}
@@ -127,10 +135,10 @@ func (b *builder) visible() (checks []Check) {
 
 func (b *builder) hidden(ctx context.Context) (checks []Check, err error) {
 	for i, c := range b.Contract.Checks.Hidden {
-		check := Check{Name: c.Name, Run: c.Run, Dir: b.contractDir, Timeout: c.Timeout.Or(contract.DefaultCheckTimeout)}
+		check := Check{Name: c.Name, Run: c.Run, Dir: b.contractDir, JUnit: c.JUnit, Timeout: c.Timeout.Or(contract.DefaultCheckTimeout)}
 		if key := fmt.Sprintf("checks.hidden[%d].overlay", i); c.Overlay != "" {
 			b.private = append(b.private, realPath(b.Contract.HostPath(c.Overlay)))
-			if rel, inside := b.Repo.Rel(b.Contract.HostPath(c.Overlay)); inside {
+			if rel, inside := b.rel(b.Contract.HostPath(c.Overlay)); inside {
 				if rel == "." || rel == b.contractDir {
 					return nil, b.Contract.Errorf(key, "an overlay is kept from the agent, so it cannot be the project itself")
 				}
@@ -147,7 +155,7 @@ func (b *builder) hidden(ctx context.Context) (checks []Check, err error) {
 
 // folder stores a folder of the host, less what lies at skip, with its paths moved under prefix.
 func (b *builder) folder(ctx context.Context, key, written, prefix string, skip []string) (store.Digest, error) {
-	dir := realPath(b.Contract.HostPath(written))
+	dir := realPath(b.asInBase(b.Contract.HostPath(written)))
 	files, secrets, err := tree.ReadFolder(dir, append(slices.Clip(skip), b.Home))
 	if err != nil {
 		return "", b.Contract.Errorf(key, "%s must be a folder that can be read: %w", key, err)
@@ -184,17 +192,32 @@ func (b *builder) gates() (map[string]Gate, error) {
 	return gates, nil
 }
 
+func (b *builder) expect() (expected []Expectation) {
+	for _, e := range b.Contract.Expect {
+		expected = append(expected, Expectation{strings.TrimSpace(e.Test), e.Before, e.After, "contract"})
+	}
+	return expected
+}
+
+func (b *builder) scope() *Scope {
+	s := b.Contract.Scope
+	if s.MaxFiles == nil && s.MaxNetLines == nil && len(s.Paths) == 0 {
+		return nil
+	}
+	return &Scope{(*int)(s.MaxFiles), (*int)(s.MaxNetLines), under(b.contractDir, s.Paths), bool(s.Enforce)}
+}
+
 func (b *builder) capture(ctx context.Context) (repo.Captured, error) {
+	if b.Base != nil {
+		captured, err := b.Base.Capture(ctx, b.Store, b.withhold)
+		b.base, b.files = captured.Base, b.Base.Listing(captured.Manifest.InSandbox())
+		return captured, err
+	}
 	if rel, inside := b.Repo.Rel(b.Home); inside {
 		b.skip = append(b.skip, rel)
 	}
 	captured, err := b.Repo.Capture(ctx, b.Store, b.withhold, b.skip)
-	if len(captured.Secrets) > 0 {
-		b.Tell("left out as uncommitted secrets: " + text.List(captured.Secrets, 5))
-	}
-	if len(captured.Nested) > 0 {
-		b.Tell("left out as repositories of their own that are not submodules: " + text.List(captured.Nested, 5))
-	}
+	captured.TellLeftOut(b.Tell)
 	b.base, b.files = captured.Base, b.Repo.Only(captured.Manifest.InSandbox())
 	return captured, err
 }

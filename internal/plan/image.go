@@ -58,7 +58,7 @@ func (b *builder) pin(ctx context.Context, key, name string) (sandbox.Image, err
 func (b *builder) buildNamed(ctx context.Context, written string) (tag string, err error) {
 	var files tree.Files
 	file := b.Contract.HostPath(written)
-	if rel, inside := b.Repo.Rel(file); inside && b.files.Has(rel) {
+	if rel, inside := b.rel(file); inside && b.files.Has(rel) {
 		files, err = b.filesUnder(ctx, path.Dir(rel))
 	} else if _, err = os.Stat(file); err == nil {
 		files, _, err = tree.ReadFolder(realPath(filepath.Dir(file)), append(slices.Clip(b.private), b.Home))

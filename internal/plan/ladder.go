@@ -23,7 +23,7 @@ import (
 
 func (b *builder) ladder(ctx context.Context) (rungs []Rung, err error) {
 	written := b.Contract.Ladder
-	if len(written) == 0 {
+	if len(written) == 0 && b.Head == nil {
 		written = []contract.Rung{{Agent: contract.Builtin}}
 	}
 	for i, w := range written {

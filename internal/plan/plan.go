@@ -29,11 +29,14 @@ type Plan struct {
 	Hidden    []Check         `json:"hidden"`
 	Protected []contract.Glob `json:"protected"` // from the tree's root
 	Editable  []contract.Glob `json:"editable"`
+	Expect    []Expectation   `json:"expect,omitempty"`
+	Scope     *Scope          `json:"scope,omitempty"`
 	Gates     map[string]Gate `json:"gates"`
 	Ladder    []Rung          `json:"ladder"`
 	Limits    run.Limits      `json:"limits"`
 	// Contract is the text of the file that the plan was made from; empty if flags alone made it.
 	Contract store.Digest `json:"contract_sha256,omitempty"`
+	Review   *run.Review  `json:"review,omitempty"` // nil: the run is a repair
 }
 
 // Sandbox says where agents and checks run.
@@ -51,6 +54,8 @@ type Sandbox struct {
 	SetupDir string   `json:"setup_dir"` // in the tree
 	// Detected means that the set-up is not one that the user wrote.
 	Detected bool `json:"setup_detected,omitempty"`
+	// Open is set where the set-up was left to detection, which a new dependency then calls for again.
+	Open *Open `json:"open,omitempty"`
 	// Project tells the repos of one home apart, so that none is given another's set-up.
 	Project     string        `json:"project,omitempty"`
 	Egress      []egress.Host `json:"egress,omitempty"`
@@ -58,6 +63,12 @@ type Sandbox struct {
 	Mirrors     []string      `json:"mirrors,omitempty"` // variables of the worker's that set-up is given
 	Secrets     []Secret      `json:"setup_secrets,omitempty"`
 	Services    []Service     `json:"services,omitempty"`
+}
+
+// Open is what detection needs to run again on a worker.
+type Open struct {
+	Project string        `json:"project"`
+	Egress  []egress.Host `json:"egress"` // the contract's; nil: the usual hosts
 }
 
 // Service is a server beside each sandbox.
@@ -79,6 +90,23 @@ type Check struct {
 	Runs     int           `json:"runs,omitempty"`     // zero: as often as its length allows
 	Overlay  store.Digest  `json:"overlay,omitempty"`  // tree.Files, from the tree's root
 	Detected bool          `json:"detected,omitempty"` // a suite that the user did not name
+	JUnit    string        `json:"junit,omitempty"`    // a pattern, from Dir
+}
+
+// Expectation is what a test, or a check, must be seen to do.
+type Expectation struct {
+	Subject string `json:"subject"`
+	Before  string `json:"before"` // pass, fail or any
+	After   string `json:"after"`
+	Source  string `json:"source"` // contract, base or agent
+}
+
+// Scope bounds a change. Nil is no bound.
+type Scope struct {
+	MaxFiles    *int            `json:"max_files"`
+	MaxNetLines *int            `json:"max_net_lines"`
+	Paths       []contract.Glob `json:"paths"`
+	Enforce     bool            `json:"enforce"`
 }
 
 // EnvironmentGate names, in a contract's gates, the stop for checks that fail for want of something.
@@ -119,18 +147,26 @@ func (p *Plan) SameWork(stored *Plan) bool {
 	if stored.Sandbox.Project == "" {
 		ours.Sandbox.Project, ours.Sandbox.Egress, ours.Sandbox.Mirrors = "", nil, nil
 	}
+	if ours.Contract = stored.Contract; stored.Sandbox.Open == nil { // a new comment is not new work
+		ours.Sandbox.Open = nil
+	}
 	a, _ := json.Marshal(ours)
 	b, _ := json.Marshal(stored)
 	return bytes.Equal(a, b)
 }
 
-// Commands are those of all the checks, the suite's last.
-func (p *Plan) Commands() (commands []string) {
-	for _, check := range slices.Concat(p.Visible, p.Hidden) {
-		commands = append(commands, check.Run)
+// Checks are all of them, the suite last.
+func (p *Plan) Checks() []Check {
+	if p.Suite == nil {
+		return slices.Concat(p.Visible, p.Hidden)
 	}
-	if p.Suite != nil {
-		commands = append(commands, p.Suite.Run)
+	return slices.Concat(p.Visible, p.Hidden, []Check{*p.Suite})
+}
+
+// Commands are those of Checks.
+func (p *Plan) Commands() (commands []string) {
+	for _, check := range p.Checks() {
+		commands = append(commands, check.Run)
 	}
 	return commands
 }

@@ -21,7 +21,7 @@ import (
 // sandbox fills in from the repo what the contract leaves out, and pins every image.
 func (b *builder) sandbox(ctx context.Context, p *Plan) (s Sandbox, err error) {
 	written := b.Contract.Sandbox
-	project := detect.Find(b.files, p.Visible[0].Dir, p.Commands())
+	project := detect.Find(b.files, b.checkDir(), p.Commands())
 	chosen, image, err := b.choose(ctx, project)
 	if err != nil {
 		return s, err
@@ -44,12 +44,35 @@ func (b *builder) sandbox(ctx context.Context, p *Plan) (s Sandbox, err error) {
 		b.Tell("set-up: " + strings.Join(s.Setup, "; "))
 	}
 	s.Env = environment(merged(chosen.Env, written.Env), image)
+	id := fmt.Sprintf("%.8x", sha256.Sum256([]byte(b.Repo.Root)))
+	if written.Setup == nil && written.Image == "" && written.Dockerfile == "" && (project.Container == nil || len(project.Container.Setup) == 0) {
+		if s.Open = (&Open{Project: id}); written.Egress != nil {
+			s.Open.Egress = append([]egress.Host{}, hosts(written.Egress)...)
+		}
+	}
 	if len(s.Setup) > 0 {
-		s.Project = fmt.Sprintf("%.8x", sha256.Sum256([]byte(b.Repo.Root)))
+		s.Project = id
 		s.Egress, s.Mirrors = b.reach(project, s.Setup)
 	}
 	s.Services, err = b.services(ctx)
 	return s, err
+}
+
+// Redetected is the plan with the set-up that a tree with other dependencies calls for, in the same
+// image. A set-up that the user wrote stays as it is.
+func (p *Plan) Redetected(t detect.Tree, image sandbox.Image, getenv func(string) string) *Plan {
+	again, open := *p, p.Sandbox.Open
+	project := detect.Find(t, p.Checks()[0].Dir, p.Commands())
+	if open == nil || project.Spare && len(p.Sandbox.Setup) == 0 || len(project.Setup) == 0 {
+		return p
+	}
+	s := &again.Sandbox
+	s.Setup, s.SetupDir, s.Detected, s.Project = project.Setup, ".", true, open.Project
+	s.Env = slices.Concat(environment(project.Env, image), s.Env) // the later of two wins
+	if s.Egress, s.Mirrors, _ = Reach(project, s.Setup, getenv); open.Egress != nil {
+		s.Egress = open.Egress
+	}
+	return &again
 }
 
 // choose gives the image that the contract names, or else the best that can be had for the project.

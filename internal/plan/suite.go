@@ -10,9 +10,9 @@ import (
 // suite gives the check that stands for the rest of the repo's tests, if it is not already visible.
 func (b *builder) suite(visible []Check) *Check {
 	written := b.Contract.Checks.Suite
-	suite := Check{Name: contract.SuiteName, Run: written.Run, Dir: b.contractDir, Timeout: written.Timeout.Or(contract.DefaultCheckTimeout)}
+	suite := Check{Name: contract.SuiteName, Run: written.Run, Dir: b.contractDir, JUnit: written.JUnit, Timeout: written.Timeout.Or(contract.DefaultCheckTimeout)}
 	if suite.Run == "" && !written.Off {
-		suite.Run, suite.Dir = detect.Suite(b.files, visible[0].Dir)
+		suite.Run, suite.Dir = detect.Suite(b.files, b.checkDir())
 		if suite.Detected = true; suite.Run == "" {
 			b.Tell("no test suite was detected: name one with checks.suite, so that a fix cannot break it")
 		} else {

@@ -26,7 +26,7 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, timeLeft
 		return Packet{}, err
 	}
 	p := Packet{
-		Objective: site.Plan.Objective, Visible: site.Plan.Visible, Protected: site.Plan.Protected,
+		Objective: site.Plan.Objective, Visible: site.Plan.Visible, Protected: site.Plan.Protected, Scope: site.Plan.Scope,
 		Diagnostics: base.Feedback, N: s.Current.N, Attempts: s.Limits.Attempts, Time: text.Duration(timeLeft),
 		Hosts: site.Plan.Sandbox.AgentEgress, Services: site.Plan.Sandbox.Services, ReadOnly: s.Ladder[s.Current.Rung-1].ReadOnly,
 	}

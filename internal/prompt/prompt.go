@@ -23,6 +23,7 @@ type Packet struct {
 	Visible   []plan.Check
 	Suite     *plan.Check
 	Protected []contract.Glob
+	Scope     *plan.Scope
 	Hosts     []egress.Host
 	Services  []plan.Service
 	ReadOnly  bool

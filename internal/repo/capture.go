@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 )
 
@@ -27,12 +28,31 @@ type Captured struct {
 	Nested  []string // repositories inside this one that are not submodules; left out
 }
 
+// TellLeftOut says what of the working tree was not captured.
+func (c Captured) TellLeftOut(tell func(string)) {
+	if len(c.Secrets) > 0 {
+		tell("left out as uncommitted secrets: " + text.List(c.Secrets, 5))
+	}
+	if len(c.Nested) > 0 {
+		tell("left out as repositories of their own that are not submodules: " + text.List(c.Nested, 5))
+	}
+}
+
 // A template is edited like any other file, so its uncommitted edits are not taken for secrets.
 var template = regexp.MustCompile(`(?i)\.(example|sample|template|dist)$`)
 
 // Capture stores the working tree: uncommitted and untracked files too, ignored ones not. Paths
 // under withhold stay in the tree but out of sandboxes. Those under skip are not read at all.
 func (r *Repo) Capture(ctx context.Context, s *store.Store, withhold, skip []string) (Captured, error) {
+	return r.capture(ctx, withhold, skip, func(c *capture) (tree.Base, error) { return c.builder.Save(ctx, s, c.ignore) })
+}
+
+// CommitWorkingTree is Capture with no Base: nothing is stored.
+func (r *Repo) CommitWorkingTree(ctx context.Context, skip []string) (Captured, error) {
+	return r.capture(ctx, nil, skip, func(*capture) (tree.Base, error) { return tree.Base{}, nil })
+}
+
+func (r *Repo) capture(ctx context.Context, withhold, skip []string, save func(*capture) (tree.Base, error)) (Captured, error) {
 	survey := &survey{skip: skip, submodules: map[string]string{}}
 	if err := survey.add(ctx, r, ""); err != nil {
 		return Captured{}, err
@@ -65,7 +85,7 @@ func (r *Repo) Capture(ctx context.Context, s *store.Store, withhold, skip []str
 	}
 
 	captured := Captured{Manifest: builder.Manifest, Secrets: c.secrets, Nested: survey.nested}
-	if captured.Base, err = builder.Save(ctx, s, c.ignore); err != nil {
+	if captured.Base, err = save(c); err != nil {
 		return Captured{}, err
 	}
 	captured.Commit, err = r.commitWorkingTree(ctx, builder.Manifest, c.secrets)

@@ -29,13 +29,17 @@ type Line struct {
 	Begins int // the attempt, if the line is its heading
 }
 
-// Limits gives a run's limits on one line.
-func Limits(l run.Limits) string {
+// Terms gives on one line what a run is bound by, or the change that it is to verify.
+func Terms(s *run.Status) string {
+	if r := s.Review; r != nil {
+		return fmt.Sprintf("%s changed, from %.12s to %s", text.Count(r.Files, "file"), r.BaseCommit, cmp.Or(r.HeadCommit[:min(12, len(r.HeadCommit))], "the working tree"))
+	}
+	l := s.Limits
 	budget := l.Budget.String()
 	if l.Tokens > 0 {
 		budget += fmt.Sprintf(", %d tokens", l.Tokens)
 	}
-	return fmt.Sprintf("%s, %s, %s an attempt, %s in all", budget, text.Count(l.Attempts, "attempt"),
+	return fmt.Sprintf("limits: %s, %s, %s an attempt, %s in all", budget, text.Count(l.Attempts, "attempt"),
 		text.Duration(l.AttemptTimeout.Duration), text.Duration(l.RunTimeout.Duration))
 }
 
@@ -51,6 +55,9 @@ func Story(s *run.Status) (lines []Line) {
 	lines = append(lines, Line{Text: "on the base: " + s.Base.Summary})
 	for _, note := range s.Base.Notes {
 		lines = append(lines, Line{Text: note})
+	}
+	if s.Review != nil { // whose findings are its result
+		return lines
 	}
 	for _, a := range s.Attempts {
 		lines = append(lines, heading(a.Step))
@@ -85,6 +92,8 @@ func Verdict(s *run.Status, a run.Attempt) string {
 	case a.Result == run.CannotSatisfy, a.Result == run.NeedsInput:
 		why = "the agent claims: " + text.Line(a.Claim.Reason, 160)
 	case why != "":
+	case s.Review != nil:
+		why = "it was never judged in full"
 	case a.Claim.Kind == string(run.CannotSatisfy) && a.Claim.Reason == "":
 		why = "its cannot_satisfy gave no reason"
 	case a.Claim.Kind == string(run.CannotSatisfy):
@@ -112,6 +121,9 @@ func Cost(spend run.Spend) string {
 // Activity is what a run is doing now: phase, rung, attempt, spend and the agent's latest action.
 func Activity(s *run.Status, action string) string {
 	parts := []string{string(s.State)}
+	if s.Review != nil {
+		return parts[0]
+	}
 	if s.Current != nil {
 		parts = append(parts, fmt.Sprintf("attempt %d of %d", s.Current.N, s.Limits.Attempts), fmt.Sprintf("rung %d", s.Current.Rung))
 	}

@@ -17,6 +17,9 @@ type Summary struct {
 
 // Summarize says how a run ended, what is unresolved and what to try next.
 func Summarize(s *run.Status) Summary {
+	if s.Review != nil {
+		return summarizeReview(s)
+	}
 	meaning, next := explain(s)
 	summary := Summary{Headline: Line{Text: Outcome(s) + ": " + meaning, Tone: Bad}}
 	if s.Outcome.V == run.Verified {
@@ -46,12 +49,16 @@ func Summarize(s *run.Status) Summary {
 		add("last attempt", strings.Join(s.Attempts[n-1].Notes, "; "))
 	}
 	add("spent", fmt.Sprintf("%s of %s, %s, %s", Cost(s.Spend), s.Limits.Budget, text.Count(len(s.Attempts), "attempt"), text.Duration(s.Elapsed.Duration)))
+	add("receipt", s.Receipt.V)
 	add("next", next)
 	return summary
 }
 
 // Outcome is a run's outcome with its reason where that is a word, or else its state.
 func Outcome(s *run.Status) string {
+	if s.Review != nil && s.Verdict().V != "" {
+		return s.Verdict().V
+	}
 	switch s.Outcome.V {
 	case "":
 		return string(s.State)

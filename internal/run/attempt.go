@@ -81,6 +81,17 @@ func (a Attempt) Blocker() (record evidence.Record, ok bool) {
 	return record, false
 }
 
+// Observed gives, by gate, what its checks were seen to do.
+func (a Attempt) Observed() map[string]store.Digest {
+	observed := map[string]store.Digest{}
+	for _, record := range a.Gates {
+		if record.Observed != "" {
+			observed[record.Name] = record.Observed
+		}
+	}
+	return observed
+}
+
 // Findings lists the messages of one weight from all gates.
 func (a Attempt) Findings(weight evidence.Weight) (messages []string) {
 	for _, record := range a.Gates {

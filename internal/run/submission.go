@@ -5,6 +5,7 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/tree"
 )
@@ -28,6 +29,11 @@ type Review struct {
 	Files      int            `json:"files_changed"`
 	BaseCommit string         `json:"base_commit"`
 	HeadCommit string         `json:"head_commit,omitempty"` // empty: the working tree
+}
+
+// Attempt is the change before any gate has seen it.
+func (r Review) Attempt() Attempt {
+	return Attempt{Step: Step{N: 1}, Work: Work{Tree: Known(r.Candidate.ID), Change: r.Candidate.Change, Files: r.Files}, Gates: []evidence.Record{}}
 }
 
 // Begin is the status of a run that has done nothing yet.

@@ -27,12 +27,16 @@ type Prepared struct {
 	Duration Seconds    `json:"duration_s"`
 }
 
+// ExpectationsGate needs its expectations written down before the first gate runs.
+const ExpectationsGate = "expectations"
+
 // GateStep is one gate of a run.
 type GateStep struct {
 	Name      string `json:"name"`
 	Title     string `json:"title"`
 	Criterion string `json:"criterion"`
 	Applies   bool   `json:"applies"`
+	Static    bool   `json:"static,omitempty"` // it only reads the change
 }
 
 // AgentTask asks for one attempt.
@@ -49,4 +53,15 @@ type GateTask struct {
 	Gate      string         `json:"gate"`
 	Candidate tree.Candidate `json:"candidate"`
 	Baseline  store.Digest   `json:"baseline"`
+	// Expectations and Observed are what was written down before the first gate, and what the gates
+	// before this one saw, by their names.
+	Expectations store.Digest            `json:"expectations,omitempty"`
+	Observed     map[string]store.Digest `json:"observed,omitempty"`
+}
+
+// ExpectTask asks for what must be seen of a tree to be written down.
+type ExpectTask struct {
+	Plan     store.Digest `json:"plan"`
+	Baseline store.Digest `json:"baseline"`
+	Fixes    []string     `json:"fixes,omitempty"` // as the agent predicts
 }

@@ -58,7 +58,7 @@ func (m Manifest) Admit(files Files) (admitted Files, refused map[string]string)
 	for _, file := range files {
 		_, inBase := m[file.Path]
 		switch above := m.reservedAbove(file.Path); {
-		case m.Holds(file):
+		case m.Holds(file), file.Mode == Submodule:
 		case !SafePath(file.Path), file.Mode == Link && strings.EqualFold(path.Base(file.Path), ".gitmodules"):
 			refused[file.Path] = "git does not allow it"
 		case above.Mode == Submodule:

@@ -47,6 +47,10 @@ func importCommit(stream *bytes.Buffer, branch string, layers ...Files) {
 			fmt.Fprintf(stream, "D %s\n", quote(file.Path))
 		}
 		for _, file := range written {
+			if file.Mode == Submodule {
+				fmt.Fprintf(stream, "M %o %s %s\n", file.Mode, file.Content, quote(file.Path))
+				continue
+			}
 			fmt.Fprintf(stream, "M %o inline %s\ndata %d\n%s\n", file.Mode, quote(file.Path), len(file.Content), file.Content)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 // ErrTooLarge means that files passed the limit that applies to them.
 var ErrTooLarge = errors.New("too large")
 
-// File is a file, a link (whose content is its target) or a removal.
+// File is a file, a link (whose content is its target), a submodule (its commit) or a removal.
 type File struct {
 	Path    string
 	Mode    Mode
@@ -26,6 +26,14 @@ type File struct {
 // Same reports whether two files have the same mode and content.
 func (f File) Same(other File) bool {
 	return f.Mode == other.Mode && bytes.Equal(f.Content, other.Content)
+}
+
+// ID is the id that git gives the file.
+func (f File) ID() string {
+	if f.Mode == Submodule {
+		return string(f.Content)
+	}
+	return BlobID(f.Content)
 }
 
 // Files is a set of files that is small enough to hold in memory, such as a change.
@@ -45,6 +53,20 @@ func (files Files) Paths() []string {
 	return paths
 }
 
+// With returns files with others added, each in the place of any that has its path.
+func (files Files) With(others Files) Files {
+	replaced := map[string]bool{}
+	for _, file := range others {
+		replaced[file.Path] = true
+	}
+	return append(files.Only(func(name string) bool { return !replaced[name] }), others...).Sorted()
+}
+
+// Only returns the files whose paths are wanted.
+func (files Files) Only(wanted func(path string) bool) Files {
+	return slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !wanted(f.Path) })
+}
+
 // Split separates the removals from what is written.
 func (files Files) Split() (removed, written Files) {
 	for _, file := range files {
@@ -57,7 +79,8 @@ func (files Files) Split() (removed, written Files) {
 	return removed, written
 }
 
-// Archive is the files as tar. A removal is a character device, as in an overlay file system.
+// Archive is the files as tar. A removal is a character device, as in an overlay file system,
+// and a submodule is a pipe.
 func (files Files) Archive() ([]byte, error) {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
@@ -75,12 +98,15 @@ func writeEntry(w *tar.Writer, path string, mode Mode, size int64, content io.Re
 	switch mode {
 	case Removed:
 		header.Typeflag = tar.TypeChar
-	case Link:
+	case Link, Submodule:
 		target, err := io.ReadAll(content)
 		if err != nil {
 			return err
 		}
 		header.Typeflag, header.Linkname = tar.TypeSymlink, string(target)
+		if mode == Submodule {
+			header.Typeflag = tar.TypeFifo
+		}
 	default:
 		header.Typeflag, header.Mode, header.Size = tar.TypeReg, int64(mode&0o777), size
 	}
@@ -111,6 +137,8 @@ func ReadArchive(archive io.Reader, limit int64, wanted func(path string) bool) 
 		switch header.Typeflag {
 		case tar.TypeSymlink:
 			file.Mode, file.Content = Link, []byte(header.Linkname)
+		case tar.TypeFifo:
+			file.Mode, file.Content = Submodule, []byte(header.Linkname)
 		case tar.TypeReg:
 			file.Mode = ModeOf(header.FileInfo().Mode())
 			if file.Content, err = io.ReadAll(r); err != nil {

@@ -57,7 +57,7 @@ func (m Manifest) InSandbox() []string {
 // Holds reports whether writing or removing file would change nothing.
 func (m Manifest) Holds(file File) bool {
 	entry := m[file.Path]
-	return entry.Mode == file.Mode && (file.Mode == Removed || entry.ID == BlobID(file.Content))
+	return entry.Mode == file.Mode && (file.Mode == Removed || entry.ID == file.ID())
 }
 
 // With returns the manifest after a change.
@@ -67,7 +67,13 @@ func (m Manifest) With(change Files) Manifest {
 		if file.Mode == Removed {
 			delete(after, file.Path)
 		} else {
-			after[file.Path] = Entry{file.Mode, BlobID(file.Content), Editable}
+			after[file.Path] = Entry{file.Mode, file.ID(), Editable}
+		}
+	}
+	for _, file := range change {
+		if entry, ok := after[file.Path]; ok && after.reservedAbove(file.Path).Mode == Submodule {
+			entry.Role = Carried
+			after[file.Path] = entry
 		}
 	}
 	return after

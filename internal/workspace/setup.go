@@ -17,6 +17,7 @@ import (
 	"github.com/proofloop/proofloop/internal/detect"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/sandbox"
 )
 
@@ -49,9 +50,33 @@ func (s *Site) setupName() string {
 			read[name] = entry.ID
 		}
 	}
+	for _, file := range s.declared {
+		read[file.Path] = file.ID()
+	}
 	project := cmp.Or(spec.Project, s.Plan.Base.ID)
 	inputs, _ := json.Marshal([]any{s.Plan.Version, project, spec.ImageID, spec.User, spec.Workdir, spec.Env, spec.Setup, spec.SetupDir, spec.Egress, spec.Secrets, read})
 	return fmt.Sprintf("proofloop-setup:%s-%.12x", s.Home, sha256.Sum256(inputs))
+}
+
+// Declaring is the site for a tree with other dependencies. Its set-up runs on the base's sources with
+// these manifests, which must hold no code of a candidate's.
+func (s *Site) Declaring(ctx context.Context, manifests tree.Files) (*Site, error) {
+	if len(manifests) == 0 {
+		return s, nil
+	}
+	listing, err := s.Source.Listing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.fetch(ctx, s.Plan.Sandbox.Image, s.Plan.Sandbox.ImageID); err != nil {
+		return nil, err
+	}
+	image, err := s.Backend.Image(ctx, s.Plan.Sandbox.ImageID)
+	site := *s
+	if site.Plan, site.declared = s.Plan.Redetected(listing.With(manifests), image, s.Getenv), manifests; len(site.Plan.Sandbox.Setup) == 0 {
+		return s, err
+	}
+	return &site, err
 }
 
 // startFromSetup starts a sandbox that has what set-up leaves, and no tree. It is never the one in
@@ -104,6 +129,9 @@ func (w *Workspace) setUp(ctx context.Context) error {
 	if err := w.putBase(ctx, false); err != nil {
 		return err
 	}
+	if err := w.Overlay(ctx, w.site.declared); err != nil {
+		return err
+	}
 	network, err := w.Connect(ctx, spec.Egress)
 	if err != nil {
 		return err
@@ -143,7 +171,7 @@ func (w *Workspace) setUp(ctx context.Context) error {
 	if err := w.keepSources(ctx); err != nil {
 		return err
 	}
-	if err := w.Write(ctx, sandbox.Files{Dir: w.Dir("."), Paths: append(w.site.Source.Manifest.InSandbox(), ".git")}, http.NoBody); err != nil {
+	if err := w.Write(ctx, sandbox.Files{Dir: w.Dir("."), Paths: slices.Concat(w.site.Source.Manifest.InSandbox(), w.site.declared.Paths(), []string{".git"})}, http.NoBody); err != nil {
 		return err
 	}
 	return secrets.leftNowhere(ctx, w)

@@ -30,7 +30,7 @@ const baseAge = time.Minute
 // would have made the same.
 func (s *Site) snapshotName() string {
 	p := s.Plan
-	inputs, _ := json.Marshal([]any{p.Version, p.Sandbox, p.Base, p.Visible, p.Suite})
+	inputs, _ := json.Marshal([]any{p.Version, p.Sandbox, p.Base, p.Visible, p.Suite, s.declared})
 	return fmt.Sprintf("proofloop-snapshot:%s-%.12x", s.Home, sha256.Sum256(inputs))
 }
 

@@ -24,7 +24,7 @@ type spare chan *Workspace
 
 // Stock starts the sandboxes that verifying an attempt's tree will take, in place of any left over.
 func (s *Site) Stock(ctx context.Context) {
-	needed := 1 + len(s.Plan.Hidden)
+	needed := min(1, len(s.Plan.Visible)) + len(s.Plan.Hidden)
 	if s.Plan.Suite != nil {
 		needed++
 	}
@@ -54,6 +54,14 @@ func (s *Spares) swap(run string, stock []spare) (old []spare) {
 		delete(s.byRun, run)
 	}
 	return old
+}
+
+// spare gives a sandbox that was started ahead, if there is one of this site's snapshot.
+func (s *Site) spare() *Workspace {
+	if len(s.declared) > 0 {
+		return nil
+	}
+	return s.Spares.take(s.Run)
 }
 
 // take returns one of a run's spares, or nil.

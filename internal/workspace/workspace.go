@@ -7,6 +7,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -35,6 +36,8 @@ type Site struct {
 	Lifetime time.Duration
 
 	Setup Setup // once Prepare has run
+
+	declared tree.Files // manifests that set-up is given in place of the base's
 }
 
 // Labels are those of every sandbox of a run.
@@ -72,22 +75,23 @@ func (s *Site) Kit(ctx context.Context, rung plan.Rung, tell func(string)) (Kit,
 // ForAgent starts a sandbox whose repository has the base as its one commit, and the candidate as
 // uncommitted changes.
 func (s *Site) ForAgent(ctx context.Context, candidate tree.Candidate, kit Kit) (*Workspace, error) {
+	change, err := s.Source.Change(ctx, candidate)
+	if err != nil {
+		return nil, err
+	}
 	w, err := s.startFromSnapshot(ctx, sandbox.Spec{Bundle: kit.Bundle})
 	if err != nil {
 		return nil, err
 	}
-	return w.fill(ctx, candidate, func(w *Workspace) error {
-		if len(kit.Hidden) > 0 {
-			if _, err := w.Run(ctx, sandbox.Command{Script: hide, Args: kit.Hidden}); err != nil {
-				return err
-			}
-		}
-		// Marked first, so that Freeze sees the whole change from the base.
-		if err := w.Mark(ctx, w.Dir(".")); err != nil {
-			return err
-		}
-		return w.Put(ctx, w.Dir("."), w.change)
-	})
+	if w.change = change; len(kit.Hidden) > 0 {
+		_, err = w.Run(ctx, sandbox.Command{Script: hide, Args: kit.Hidden})
+	}
+	// Marked first, so that Freeze sees the whole change from the base.
+	if err = cmp.Or(err, w.Mark(ctx, w.Dir(".")), w.Put(ctx, w.Dir("."), change)); err != nil {
+		w.Discard()
+		return nil, err
+	}
+	return w, nil
 }
 
 // ForReader is ForAgent on a file system that even root cannot write to, but for a few empty folders.
@@ -104,24 +108,42 @@ func (s *Site) ForReader(ctx context.Context, candidate tree.Candidate, kit Kit)
 	return s.start(ctx, spec)
 }
 
-// ForChecks starts a sandbox that is a clean checkout of the candidate.
-func (s *Site) ForChecks(ctx context.Context, candidate tree.Candidate) (w *Workspace, err error) {
-	if w = s.Spares.take(s.Run); w == nil {
+// ForChecks starts a sandbox that is a clean checkout of the base with a change.
+func (s *Site) ForChecks(ctx context.Context, change tree.Files) (w *Workspace, err error) {
+	if w = s.spare(); w == nil {
 		if w, err = s.startFromSnapshot(ctx, sandbox.Spec{}); err != nil {
 			return nil, err
 		}
 	}
-	return w.fill(ctx, candidate, func(w *Workspace) error {
-		if len(w.change) > 0 {
-			if err := w.Put(ctx, w.Dir("."), w.change); err != nil {
-				return err
-			}
-			if _, err := w.commit(ctx, amendCommit, w.change.Paths()); err != nil {
-				return err
-			}
+	if len(change) > 0 {
+		if err = w.Overlay(ctx, change); err == nil {
+			_, err = w.commit(ctx, amendCommit, w.change.Paths())
 		}
-		return w.Mark(ctx, w.Dir("."))
-	})
+	} else {
+		err = w.Mark(ctx, w.Dir("."))
+	}
+	if err != nil {
+		w.Discard()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Overlay writes files over the tree, and makes them part of it.
+func (w *Workspace) Overlay(ctx context.Context, files tree.Files) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(f tree.File) bool { return f.Mode == tree.Submodule })
+	if err := w.Put(ctx, w.Dir("."), files); err != nil {
+		return err
+	}
+	w.change = w.change.With(files)
+	return w.Mark(ctx, w.Dir("."))
+}
+
+// Files gives the wanted files of the tree, as they were put in the sandbox.
+func (w *Workspace) Files(ctx context.Context, wanted func(path string) bool) (tree.Files, error) {
+	base, err := w.site.Source.Files(ctx, slices.DeleteFunc(w.site.Source.Manifest.InSandbox(), func(name string) bool { return !wanted(name) }))
+	_, written := base.With(w.change.Only(wanted)).Split()
+	return written, err
 }
 
 // Attach finds an agent's sandbox again, or returns sandbox.ErrNotFound.
@@ -131,18 +153,6 @@ func (s *Site) Attach(ctx context.Context, id string) (*Workspace, error) {
 		return nil, err
 	}
 	return &Workspace{Sandbox: box, site: s}, nil
-}
-
-// fill puts a candidate in a sandbox of the snapshot, which it discards if that fails.
-func (w *Workspace) fill(ctx context.Context, candidate tree.Candidate, put func(*Workspace) error) (_ *Workspace, err error) {
-	if w.change, err = w.site.Source.Change(ctx, candidate); err == nil {
-		err = put(w)
-	}
-	if err != nil {
-		w.Discard()
-		return nil, err
-	}
-	return w, nil
 }
 
 // start completes spec from the plan.

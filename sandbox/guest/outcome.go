@@ -12,7 +12,7 @@ import (
 	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
 
-var errUsage = errors.New("usage: proofloop-outcome ready|cannot_satisfy|needs_input [--check NAME] [REASON]")
+var errUsage = errors.New("usage: proofloop-outcome ready|cannot_satisfy|needs_input [--check NAME] [--fixes TEST]... [REASON]")
 
 // declare records an agent's own account of its attempt. The last declaration stands.
 func declare(args []string) error {
@@ -22,16 +22,21 @@ func declare(args []string) error {
 	outcome := wire.Outcome{Kind: args[0]}
 	var words []string
 	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
-		switch name, joined := strings.CutPrefix(rest[0], "--check="); {
-		case joined:
-			outcome.Check = name
-		case rest[0] != "--check":
+		option, value, joined := strings.Cut(rest[0], "=")
+		switch {
+		case option != "--check" && option != "--fixes":
 			words = append(words, rest[0])
-		case len(rest) == 1:
+			continue
+		case !joined && len(rest) == 1:
 			return errUsage
-		default:
+		case !joined:
 			rest = rest[1:]
-			outcome.Check = rest[0]
+			value = rest[0]
+		}
+		if option == "--check" {
+			outcome.Check = value
+		} else {
+			outcome.Fixes = append(outcome.Fixes, value)
 		}
 	}
 	outcome.Reason = strings.TrimSpace(strings.Join(words, " "))

@@ -114,7 +114,8 @@ type Files struct {
 
 // Outcome is the content of OutcomeFile.
 type Outcome struct {
-	Kind   string `json:"kind"`
-	Check  string `json:"check,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	Kind   string   `json:"kind"`
+	Check  string   `json:"check,omitempty"`
+	Reason string   `json:"reason,omitempty"`
+	Fixes  []string `json:"fixes,omitempty"`
 }

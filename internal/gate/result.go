@@ -2,7 +2,6 @@ package gate
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"regexp"
 	"strings"
@@ -12,15 +11,14 @@ import (
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/text"
-	"github.com/proofloop/proofloop/internal/workspace"
-	"github.com/proofloop/proofloop/sandbox"
+	"github.com/proofloop/proofloop/internal/witness"
 )
 
-const (
-	keptOutput = 2 << 20
-	// excerptBytes is how much of one check's diagnostics an agent is shown.
-	excerptBytes = 6000
-)
+// excerptBytes is how much of one check's diagnostics an agent is shown.
+const excerptBytes = 6000
+
+// Results are runs, by the name of their check.
+type Results map[string]Result
 
 // Result is one run of one check.
 type Result struct {
@@ -31,13 +29,25 @@ type Result struct {
 	Report      diagnostic.Report `json:"report"`
 	Excerpt     string            `json:"excerpt,omitempty"` // of a failure
 
+	Account witness.Account `json:"account,omitzero"`
+	Touched []string        `json:"touched,omitempty"` // files under the workdir
+	// Absent means that what the check runs is not in the base, and may come with the change under review.
+	Absent bool `json:"absent,omitempty"`
+
 	check  plan.Check
 	output []byte
 	took   time.Duration
 }
 
-// Passed is about the exit alone. What the output can take away from that is for shortfall to say.
+// Passed is about the exit alone. What the output can take away from that is for a standard to say.
 func (r Result) Passed() bool { return r.Code == 0 && !r.TimedOut }
+
+func (r Result) outcome() string {
+	if r.Passed() {
+		return pass
+	}
+	return fail
+}
 
 // launcherFailed is how the shell, make, `python -m` and pytest say that they found nothing to run.
 var launcherFailed = regexp.MustCompile(`(?m)^(sh: -c: line \d+: |ERROR: file or directory not found: )` +
@@ -49,37 +59,14 @@ func (r Result) notFound() bool {
 	return r.Code == 127 || len(r.Report.Failed) == 0 && launcherFailed.MatchString(r.Excerpt)
 }
 
-// runCheck runs a check once. With uncached set, go test may not answer from an earlier run.
-func runCheck(ctx context.Context, w *workspace.Workspace, check plan.Check, uncached bool) (Result, error) {
-	script := check.Run
-	if uncached {
-		script = `export GOFLAGS="${GOFLAGS:+$GOFLAGS }-count=1"; ` + script
-	}
-	began := time.Now()
-	if err := w.RenewServices(ctx); err != nil {
-		return Result{}, err
-	}
-	waited := time.Since(began).Truncate(time.Millisecond)
-	exit, err := w.Run(ctx, sandbox.Command{Script: script, Dir: check.Dir, Timeout: check.Timeout, Keep: keptOutput})
-	if err != nil {
-		return Result{}, fmt.Errorf("run the check %q: %w", check.Name, err)
-	}
-	r := Result{
-		Code: exit.Code, TimedOut: exit.TimedOut, OutOfMemory: exit.OutOfMemory, Clipped: exit.Omitted > 0,
-		Report: diagnostic.Read(exit.Output), check: check, output: exit.Output, took: waited + exit.Duration,
-	}
-	if !r.Passed() {
-		r.Excerpt = diagnostic.Excerpt(exit.Output, excerptBytes)
-	}
-	return r, nil
-}
-
 // again reports whether a check that has given one answer this often should be asked once more.
 // A second answer is the only sign of flakiness, so the cheaper the check, the more it is asked.
-func again(check plan.Check, runs int, took time.Duration) bool {
+func again(p *plan.Plan, check plan.Check, runs int, took time.Duration) bool {
 	switch {
 	case check.Runs > 0:
 		return runs < check.Runs
+	case p.Review != nil: // where no pass is credited to anyone as a repair
+		return false
 	case took < 500*time.Millisecond:
 		return runs < 10
 	case took < time.Minute:
@@ -89,9 +76,42 @@ func again(check plan.Check, runs int, took time.Duration) bool {
 	}
 }
 
+// tests names those with one outcome.
+func (r Result) tests(outcome witness.Outcome) (names []string) {
+	for _, t := range r.Account.Tests {
+		if t.Outcome == outcome {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}
+
+// byName indexes the tests.
+func (r Result) byName() map[string]witness.Test {
+	index := make(map[string]witness.Test, len(r.Account.Tests))
+	for _, t := range r.Account.Tests {
+		index[t.Name] = t
+	}
+	return index
+}
+
+// counted reports whether the run can be read test by test.
+func (r Result) counted() bool { return len(r.Account.Runners) > 0 }
+
+// failed names the failing tests, from the console if there is no better account.
+func (r Result) failed() []string {
+	if failed := r.tests(witness.Failed); len(failed) > 0 {
+		return failed
+	}
+	return r.Report.Failed
+}
+
 // distance is how far a failed run is from passing.
 func (r Result) distance() evidence.Distance {
 	d := r.Report.Distance()
+	if failed := r.tests(witness.Failed); len(r.Report.Failed) == 0 && len(failed) > 0 {
+		d = evidence.Distance{Failing: len(failed)}
+	}
 	d.Broken = d.Broken || r.TimedOut
 	return d
 }
@@ -105,8 +125,8 @@ func (r Result) ending() string {
 		return "ran out of memory"
 	case r.Passed():
 		return "passed"
-	case len(r.Report.Failed) > 0:
-		return "failed: " + text.List(r.Report.Failed, 3)
+	case len(r.failed()) > 0:
+		return "failed: " + text.List(r.failed(), 3)
 	default:
 		return fmt.Sprintf("failed with exit code %d", r.Code)
 	}
@@ -114,29 +134,10 @@ func (r Result) ending() string {
 
 // lastWords is the best hint at the cause of a failure that names no test, to follow its ending.
 func (r Result) lastWords() string {
-	if r.Excerpt == "" || len(r.Report.Failed) > 0 {
+	if r.Excerpt == "" || len(r.failed()) > 0 {
 		return ""
 	}
 	return ": " + text.LastLine(r.Excerpt, 160)
-}
-
-// shortfall says why a run shows less than the same check did on the base, whatever its exit.
-func (r Result) shortfall(base Result) string {
-	before, now := base.Report, r.Report
-	switch {
-	case !before.Closed:
-		return ""
-	case !now.Closed:
-		return "ended without its test runner's summary"
-	case r.Clipped:
-		return ""
-	case now.Ran < before.Ran:
-		return "ran fewer tests than on the base: some were skipped, or are gone"
-	case now.Passed < before.Passed:
-		return "passed fewer tests than on the base"
-	default:
-		return ""
-	}
 }
 
 // logged is the run as `proofloop logs` shows it.
@@ -151,12 +152,4 @@ func (r Result) told(how string) string {
 		excerpt = diagnostic.Excerpt(r.output, excerptBytes)
 	}
 	return strings.TrimSpace(fmt.Sprintf("%s (`%s`) %s\n%s", r.check.Name, r.check.Run, how, excerpt)) + "\n\n"
-}
-
-// refuse records that a check, which agents may know of, stands in a candidate's way.
-func (v *verdict) refuse(r Result, how string, distance evidence.Distance) {
-	v.find(evidence.Blocking, r.check.Name+" "+how+r.lastWords())
-	v.distance = v.distance.Plus(distance)
-	v.failure = fmt.Appendf(v.failure, "%s %s\n%s\n", r.check.Name, how, r.output)
-	v.feedback.WriteString(r.told(how))
 }

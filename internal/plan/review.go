@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/tree"
+)
+
+// review makes the plan one for a change that exists already.
+func (b *builder) review(ctx context.Context, p *Plan) error {
+	source, err := tree.Open(ctx, b.Store, p.Base)
+	if err != nil {
+		return err
+	}
+	change, err := b.Head.ChangeFrom(source.Manifest)
+	switch {
+	case err != nil:
+		return err
+	case len(change) == 0:
+		return fault.BadInput("there is no change to verify: the head has the same files as its base, %.12s. For the last commit, pass --base HEAD~1", b.Base.Commit)
+	case len(p.Checks()) == 0:
+		return fault.BadInput(`there is no check to run, and the base has no test suite that could be detected: pass --check "go test ./...", or commit a %s`, contract.FileName)
+	}
+	candidate, err := source.Save(ctx, change)
+	p.Review = &run.Review{Candidate: candidate, Files: len(change), BaseCommit: b.Base.Commit}
+	p.Objective = cmp.Or(strings.TrimSpace(b.Contract.Objective), "Verify a change.")
+	return err
+}
+
+// rel gives the place of a host's path in the repo. The change under review may have removed it.
+func (b *builder) rel(hostPath string) (rel string, inside bool) {
+	if b.Base == nil {
+		return b.Repo.Rel(hostPath)
+	}
+	// By its spelling first: the change may also have made it a link to somewhere else.
+	rel, err := filepath.Rel(b.Repo.Root, hostPath)
+	if err == nil && filepath.IsLocal(rel) {
+		return filepath.ToSlash(rel), true
+	}
+	dir, inside := b.Repo.Rel(filepath.Dir(b.Contract.Path))
+	rel, err = filepath.Rel(filepath.Dir(b.Contract.Path), hostPath)
+	rel = filepath.Join(dir, rel)
+	if inside && err == nil && filepath.IsLocal(rel) {
+		return filepath.ToSlash(rel), true
+	}
+	return b.Repo.Rel(hostPath)
+}
+
+// asInBase gives the base's copy of a path in the repo, since the rules never come from the change.
+func (b *builder) asInBase(hostPath string) string {
+	if rel, inside := b.rel(hostPath); inside && b.Base != nil {
+		if _, err := os.Lstat(filepath.Join(b.Base.Dir, rel)); err == nil {
+			return filepath.Join(b.Base.Dir, rel)
+		}
+	}
+	return hostPath
+}
