@@ -7,6 +7,7 @@ TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/proofloop-tools
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 WORKFLOWCHECK := $(TOOLS)/workflowcheck-v0.6.0/workflowcheck
 PYTHON_TOOLS := ruff==0.14.0 mypy==1.18.2
+PYTHON_HOOKS := internal/witness/hooks/python
 
 # Tests get no key, and none of the shell's settings but those that find Go, the engine and npm.
 KEPT := PATH HOME TMPDIR LANG CGO_ENABLED GO[A-Z]* DOCKER_[A-Z_]* SSH_AUTH_SOCK SSL_CERT_[A-Z]* NPM_CONFIG_REGISTRY XDG_CACHE_HOME
@@ -36,6 +37,7 @@ demo: ready
 	@examples/demo/run.sh bin/proofloop
 
 test: ready
+	@docker/testimage.sh
 	@$(if $(filter runsc,$(RUNTIMES)),docker/runsc.sh)
 	@$(GO_TEST) ./...
 
@@ -54,6 +56,9 @@ lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK) $(TOOLS)/python/bin/mypy
 	$(TOOLS)/python/bin/ruff check examples
 	$(TOOLS)/python/bin/ruff format --check examples
 	$(TOOLS)/python/bin/mypy --strict examples/search-agent examples/demo/project/fare.py
+	$(TOOLS)/python/bin/ruff check $(PYTHON_HOOKS)
+	$(TOOLS)/python/bin/ruff format --check $(PYTHON_HOOKS)
+	$(TOOLS)/python/bin/mypy --strict $(PYTHON_HOOKS)
 
 # A binary with the guest for both architectures inside, so that it needs no Go where it runs.
 release:

@@ -58,6 +58,8 @@ function adopt(test) {
   const { postRun } = prototype;
   /** @type {(this: any, ...args: unknown[]) => unknown} */
   prototype.postRun = function (...args) {
+    // Before, since postRun may start the next test, and after, since a subtest may fail this one.
+    if (this.parent && this.passed) quietly(report)(this);
     const value = apply(postRun, this, args);
     quietly(report)(this);
     return value;
@@ -89,6 +91,12 @@ function place(test, body, args) {
   });
 }
 
+/** The innermost line of the stack that is neither Node's nor a hook's. */
+function callingFrame() {
+  const frames = String(new Error().stack).split('\n');
+  return frames.find((frame) => /[ (:]\/.*:\d+/.test(frame) && !frame.includes(__dirname));
+}
+
 /** To node --test, a file with no tests is a test, which passes if its process exits with 0. */
 function followFile() {
   const unit = inTree(entry);
@@ -102,9 +110,8 @@ function followFile() {
   process.once('beforeExit', () => (endedBy = 'itself'));
   const { exit } = process;
   process.exit = function (...args) {
-    const caller = quietly(() => String(new Error().stack).split('\n').filter((line) => /\/.*:\d+/.test(line) && !line.includes(__dirname))[0])() || '';
-    if (endedBy === 'other' && caller.includes(entry)) endedBy = 'itself';
-    else if (endedBy === 'other' && caller.includes('/node_modules/')) endedBy = 'library';
+    const caller = quietly(callingFrame)() || '';
+    endedBy = caller.includes(entry) ? 'itself' : caller.includes('/node_modules/') ? 'library' : 'other';
     return apply(exit, this, args);
   };
 
@@ -115,12 +122,13 @@ function followFile() {
       return;
     }
     guard.check(run);
-    if (code !== 0 && (thrown ? thrown.code !== 'ERR_ASSERTION' : endedBy === 'other')) {
+    const asserted = Boolean(thrown) && thrown.code === 'ERR_ASSERTION';
+    if (code !== 0 && (thrown ? !asserted : endedBy === 'other')) {
       run.emit('broken', { unit });
     } else {
       run.begin(run, unit, []);
       if (endedBy === 'library') run.tell(run, 'unplaced');
-      if (endedBy === 'itself' && code === 0) run.tell(run, 'heard');
+      if (endedBy === 'itself' && code === 0 && !asserted) run.tell(run, 'heard');
       run.tell(run, 'result', { outcome: code === 0 ? 'pass' : 'fail' });
     }
     run.emit('close');

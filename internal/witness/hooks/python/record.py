@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import os
 from json.encoder import encode_basestring_ascii
 from typing import Any, Callable, ClassVar, TypeVar, cast
@@ -32,6 +33,7 @@ def quietly(function: F) -> F:
         except Exception:
             return None
 
+    vars(quiet)["__signature__"] = inspect.signature(function)  # for pluggy, which passes by name
     return cast(F, quiet)
 
 
