@@ -88,7 +88,7 @@ func Place(ctx context.Context, box Box, workdir string, sources tree.Files) (*P
 func (p *Probe) Script(command string) string {
 	// On the command's first line, so that the shell's messages keep their line numbers.
 	return fmt.Sprintf(`export PROOFLOOP_WITNESS=on PATH="%[1]s/bin:$PATH" `+
-		`NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }--require %[1]s/node/preload.cjs"; %[2]s`, p.home, command)
+		`NODE_OPTIONS="${NODE_OPTIONS:+$NODE_OPTIONS }--require %[1]s/node_modules/preload.cjs"; %[2]s`, p.home, command)
 }
 
 // Collect gives the account of the run that printed console, and removes the hooks. No process of
@@ -125,7 +125,9 @@ func hookFiles() (files tree.Files, err error) {
 			return err
 		}
 		content, err := hooks.ReadFile(name)
-		files = append(files, tree.File{Path: strings.TrimPrefix(name, "hooks/"), Mode: tree.Executable, Content: content})
+		// What is in node_modules counts for nothing in a project's coverage.
+		name = strings.Replace(strings.TrimPrefix(name, "hooks/"), "node/", "node_modules/", 1)
+		files = append(files, tree.File{Path: name, Mode: tree.Executable, Content: content})
 		return err
 	})
 	return files, err

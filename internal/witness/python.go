@@ -17,8 +17,8 @@ func (p *Probe) pthName() string { return strings.TrimPrefix(path.Base(p.home), 
 // pthLine is harmless in any Python, version 2 included.
 func (p *Probe) pthLine() string {
 	return fmt.Sprintf(`import os, sys; sys.version_info >= (3, 8) and os.access(%[1]q, os.R_OK) and `+
-		`eval(sys.modules["_frozen_importlib_external"].SourceFileLoader("boot", %[1]q).get_code("boot"), `+
-		`{"__file__": %[1]q, "__name__": "_witness_boot"})`, p.home+"/python/boot.py")
+		`eval(compile(sys.modules["_frozen_importlib_external"].FileLoader("boot", "").get_data(%[1]q), "<witness>", "exec"), `+
+		`{"__name__": "_witness_boot", "HOME": %[2]q})`, p.home+"/python/boot.py", p.home)
 }
 
 // plantPython finishes what place.sh began, in the site folders where only root may write.

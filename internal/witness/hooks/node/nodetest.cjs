@@ -1,5 +1,5 @@
-// node:test exports none of its classes, but a Test calls its body through runInAsyncScope, and so
-// shows itself. Each file's process speaks for its own tests.
+// node:test exports none of its classes, but a Test is an AsyncResource, and shows itself to a setter
+// there as it is made. Each file's process speaks for its own tests.
 'use strict';
 
 const { AsyncResource } = require('async_hooks');
@@ -8,7 +8,7 @@ const { witnessed } = require('./body.cjs');
 const { Guard } = require('./guard.cjs');
 const { Run, hushChildren, inTree, quietly } = require('./record.cjs');
 
-const { apply, getPrototypeOf } = Reflect;
+const { apply, defineProperty, getPrototypeOf } = Reflect;
 
 const run = new Run('node --test');
 const guard = new Guard();
@@ -46,16 +46,16 @@ function report(test) {
   }
 }
 
-/** @param {any} test the first of this process */
-function adopt(test) {
-  hasTests = true;
-  hushChildren();
-  if (!isChild) watchRunner();
-  run.emit('open', { unit: isParent ? '' : inTree(entry) });
-
+/** @param {any} test the first of this process to be made */
+function patch(test) {
   let prototype = getPrototypeOf(test);
   while (kindOf(prototype) !== 'Test') prototype = getPrototypeOf(prototype);
-  const { postRun } = prototype;
+  const { postRun, runInAsyncScope } = prototype;
+
+  /** @type {(this: any, body: Function, self: unknown, ...args: unknown[]) => unknown} */
+  prototype.runInAsyncScope = function (body, self, ...args) {
+    return apply(runInAsyncScope, this, [quietly(place)(this, body, args) || body, self, ...args]);
+  };
   /** @type {(this: any, ...args: unknown[]) => unknown} */
   prototype.postRun = function (...args) {
     // Before, since postRun may start the next test, and after, since a subtest may fail this one.
@@ -65,6 +65,13 @@ function adopt(test) {
     return value;
   };
   guard.watch('node:test Test', prototype);
+}
+
+function open() {
+  hasTests = true;
+  hushChildren();
+  if (!isChild) watchRunner();
+  run.emit('open', { unit: isParent ? '' : inTree(entry) });
 }
 
 function watchRunner() {
@@ -79,8 +86,8 @@ function watchRunner() {
  */
 function place(test, body, args) {
   const kind = kindOf(test);
-  if (!['Test', 'Suite'].includes(kind) || !test.parent || body !== test.fn) return body;
-  if (!hasTests) adopt(test);
+  if (!['Test', 'Suite'].includes(kind) || !test.parent) return body;
+  if (!hasTests) open();
   if (kind === 'Suite' || test.filtered) return body;
   begin(test);
   if (test.skipped) return body;
@@ -146,13 +153,15 @@ function install() {
     followFile();
   }
 
-  const { runInAsyncScope } = AsyncResource.prototype;
-  const placeQuietly = quietly(place);
-  /** @type {(this: any, fn: Function, self: unknown, ...args: unknown[]) => any} */
-  AsyncResource.prototype.runInAsyncScope = function (fn, self, ...args) {
-    const body = (this && this.subtests && placeQuietly(this, fn, args)) || fn;
-    return apply(runInAsyncScope, this, [body, self, ...args]);
-  };
+  defineProperty(AsyncResource.prototype, 'subtests', {
+    configurable: true,
+    set(value) {
+      defineProperty(this, 'subtests', { value, configurable: true, enumerable: true, writable: true });
+      if (kindOf(this) !== 'Test') return;
+      delete AsyncResource.prototype.subtests;
+      quietly(patch)(this);
+    },
+  });
 }
 
 module.exports = { install };

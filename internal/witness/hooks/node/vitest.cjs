@@ -53,9 +53,9 @@ function updated(id) {
 function report(test) {
   const { run, unit, titles } = tasks.get(test.id);
   if (!run.ids.has(test)) run.begin(test, unit, titles);
-  if (!placed.has(test)) run.tell(test, 'unplaced');
   const { state } = test.result || {};
   const outcome = state === 'pass' && !test.fails ? 'pass' : state === 'fail' || state === 'run' ? 'fail' : 'skip';
+  if (outcome !== 'skip' && !placed.has(test)) run.tell(test, 'unplaced');
   run.tell(test, 'result', { outcome });
 }
 

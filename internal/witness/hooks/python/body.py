@@ -53,11 +53,11 @@ class Witness:
             return
         if not original.is_intact():
             self.void = True
-        elif guard.plain(function) is original.function or not guard.code_of(original.function):
             return
-        elif guard.is_plugin(function) or guard.is_fixture(function, self.file):
+        same = guard.plain(function) is original.function or not guard.code_of(original.function)
+        if same or guard.is_plugin(function) or guard.is_fixture(function, self.file):
             return
-        elif original.is_within(function):
+        if original.is_within(function):
             # A project's own harness may do that, and then does it on the base too.
             self.run.tamper(f"test functions, wrapped by {in_tree(guard.file_of(function))}")
         else:

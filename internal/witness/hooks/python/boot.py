@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-HERE = os.path.dirname(__file__)
+HOME: str = globals()["HOME"]  # the hooks' folder, from the .pth file
+# Code from no file counts for nothing in a project's coverage.
+FILE = "<witness>"
 PACKAGE = "_witness"
 HOOKS = {"unittest": "unittest_hook", "_pytest.config": "pytest_hook"}
 # The hooks' own, so that they neither call a test's mocks nor obey a forger's.
@@ -26,9 +28,10 @@ def load(name: str) -> ModuleType:
     if full_name not in sys.modules:
         module = sys.modules[full_name] = type(sys)(full_name)
         setattr(sys.modules[PACKAGE], name, module)
-        path = f"{HERE}/{name}.py"
-        vars(module).update(__file__=path, __package__=PACKAGE, __builtins__=BUILTINS)
-        exec(SourceFileLoader(full_name, path).get_code(full_name) or "", vars(module))
+        vars(module).update(__file__=FILE, __package__=PACKAGE, __builtins__=BUILTINS, HOME=HOME)
+        path = f"{HOME}/python/{name}.py"
+        source = SourceFileLoader(full_name, path).get_data(path)
+        exec(compile(source, FILE, "exec"), vars(module))
     return sys.modules[full_name]
 
 

@@ -8,7 +8,7 @@ import sys
 from types import FunctionType, MethodType
 from typing import Any, Iterable, Mapping
 
-from .record import HOME, Run, quietly
+from .record import Run, quietly
 
 BUILTINS = """AssertionError BaseException Exception abs all any bool dict float frozenset getattr
 hasattr int isinstance issubclass len list max min repr round set sorted str sum tuple type"""
@@ -40,7 +40,7 @@ def file_of(thing: Any) -> str:
 
 
 def is_installed(file: str) -> bool:
-    return "/site-packages/" in file or "/dist-packages/" in file or file.startswith(HOME)
+    return "/site-packages/" in file or "/dist-packages/" in file or file == __file__
 
 
 def is_plugin(value: Any) -> bool:

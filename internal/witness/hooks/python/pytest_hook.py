@@ -46,7 +46,7 @@ def hook(**options: bool) -> Callable[[F], F]:
 
 
 class Plugin:
-    """Under xdist each worker speaks for its own tests, and the controller, with no items, for none."""
+    """Under xdist each worker speaks for its own tests. The controller has no items."""
 
     def __init__(self, config: Any) -> None:
         self.config = config

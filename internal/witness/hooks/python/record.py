@@ -10,7 +10,7 @@ from typing import Any, Callable, ClassVar, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-HOME = os.path.dirname(os.path.dirname(__file__))
+HOME: str = globals()["HOME"]  # the hooks' folder, from boot.py
 with open(f"{HOME}/settings", encoding="utf-8") as settings:
     TREE, RECORDS = settings.read().splitlines()
 

@@ -118,7 +118,7 @@ class Session(Run):
 
 
 def module_file(dotted: str) -> str:
-    """Finds the file of a module that may not have loaded, from a name of it or of something in it."""
+    """Finds the file of a module, which may not have loaded, or of something in a module."""
     parts = dotted.split(".")
     for size in range(len(parts), 0, -1):
         for folder in sys.path:
