@@ -43,10 +43,12 @@ func (p *Probe) instrumentGo(source tree.File) []byte {
 			continue
 		}
 		var t string
-		switch params := fn.Type.Params.List; {
+		params := fn.Type.Params.List
+		isTest := isNamed(fn, "Test") && takes(params, "T") || isNamed(fn, "Fuzz") && takes(params, "F")
+		switch {
 		case isNamed(fn, "Example") && len(params) == 0:
 			t = "nil"
-		case !(isNamed(fn, "Test") && takes(params, "T") || isNamed(fn, "Fuzz") && takes(params, "F")):
+		case !isTest:
 			continue
 		case len(params[0].Names) == 0:
 			t = id + "T"

@@ -14,9 +14,9 @@ import (
 
 func (p *Probe) pthName() string { return strings.TrimPrefix(path.Base(p.home), ".") + ".pth" }
 
-// pthLine is harmless in any Python, version 2 included.
+// pthLine is harmless in any Python, version 2 included, and boots once however many sites have it.
 func (p *Probe) pthLine() string {
-	return fmt.Sprintf(`import os, sys; sys.version_info >= (3, 8) and os.access(%[1]q, os.R_OK) and `+
+	return fmt.Sprintf(`import os, sys; sys.version_info >= (3, 8) and "_witness" not in sys.modules and os.access(%[1]q, os.R_OK) and `+
 		`eval(compile(sys.modules["_frozen_importlib_external"].FileLoader("boot", "").get_data(%[1]q), "<witness>", "exec"), `+
 		`{"__name__": "_witness_boot", "HOME": %[2]q})`, p.home+"/python/boot.py", p.home)
 }

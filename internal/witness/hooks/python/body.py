@@ -67,7 +67,6 @@ class Witness:
         if type(function) is MethodType:
             return MethodType(self.wrap(function.__func__), function.__self__)
 
-        @functools.wraps(function)
         async def awaited(*args: Any, **kwargs: Any) -> Any:
             self.enter()
             try:
@@ -77,7 +76,6 @@ class Witness:
             self.testify()
             return value
 
-        @functools.wraps(function)
         def called(*args: Any, **kwargs: Any) -> Any:
             self.enter()
             try:
@@ -87,7 +85,8 @@ class Witness:
             self.testify()
             return value
 
-        return awaited if inspect.iscoroutinefunction(function) else called
+        wrapper = awaited if inspect.iscoroutinefunction(function) else called
+        return functools.wraps(function)(wrapper)
 
     def enter(self) -> None:
         Witness.current = self

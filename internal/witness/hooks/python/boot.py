@@ -37,7 +37,6 @@ def load(name: str) -> ModuleType:
 
 def install(runner: ModuleType) -> None:
     try:
-        sys.modules.setdefault(PACKAGE, type(sys)(PACKAGE))
         load("record")
         load("guard").watch_builtins(BUILTINS)
         load("body")
@@ -78,7 +77,6 @@ class Finder:
 
 # tox passes on no variable that it does not know.
 wanted = os.environ.get("PROOFLOOP_WITNESS", "on" if "TOX_ENV_NAME" in os.environ else "off")
-# A Python may have several site folders, each with a .pth file.
-booted = any(type(finder).__module__ == __name__ for finder in sys.meta_path)
-if wanted == "on" and not booted:
+sys.modules[PACKAGE] = type(sys)(PACKAGE)
+if wanted == "on":
     sys.meta_path.insert(0, Finder())

@@ -130,7 +130,6 @@ class Plugin:
         if case is not None:  # whose asynchronous methods pytest calls by name
             setattr(case, item.name, item.obj)
 
-        @quietly
         def restore() -> None:
             item.obj = function
             if case is not None:
