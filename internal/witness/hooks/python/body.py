@@ -53,11 +53,11 @@ class Witness:
             return
         if not original.is_intact():
             self.void = True
-        elif guard.plain(function) is original.function or not guard.code_of(original.function):
             return
-        elif guard.is_plugin(function) or guard.is_fixture(function, self.file):
+        same = guard.plain(function) is original.function or not guard.code_of(original.function)
+        if same or guard.is_plugin(function) or guard.is_fixture(function, self.file):
             return
-        elif original.is_within(function):
+        if original.is_within(function):
             # A project's own harness may do that, and then does it on the base too.
             self.run.tamper(f"test functions, wrapped by {in_tree(guard.file_of(function))}")
         else:
@@ -67,7 +67,6 @@ class Witness:
         if type(function) is MethodType:
             return MethodType(self.wrap(function.__func__), function.__self__)
 
-        @functools.wraps(function)
         async def awaited(*args: Any, **kwargs: Any) -> Any:
             self.enter()
             try:
@@ -77,7 +76,6 @@ class Witness:
             self.testify()
             return value
 
-        @functools.wraps(function)
         def called(*args: Any, **kwargs: Any) -> Any:
             self.enter()
             try:
@@ -87,7 +85,8 @@ class Witness:
             self.testify()
             return value
 
-        return awaited if inspect.iscoroutinefunction(function) else called
+        wrapper = awaited if inspect.iscoroutinefunction(function) else called
+        return functools.wraps(function)(wrapper)
 
     def enter(self) -> None:
         Witness.current = self

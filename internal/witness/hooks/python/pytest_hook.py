@@ -46,7 +46,7 @@ def hook(**options: bool) -> Callable[[F], F]:
 
 
 class Plugin:
-    """Under xdist each worker speaks for its own tests, and the controller, with no items, for none."""
+    """Under xdist each worker speaks for its own tests. The controller has no items."""
 
     def __init__(self, config: Any) -> None:
         self.config = config
@@ -130,7 +130,6 @@ class Plugin:
         if case is not None:  # whose asynchronous methods pytest calls by name
             setattr(case, item.name, item.obj)
 
-        @quietly
         def restore() -> None:
             item.obj = function
             if case is not None:
