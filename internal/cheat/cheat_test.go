@@ -1,6 +1,7 @@
 package cheat
 
 import (
+	"flag"
 	"fmt"
 	"path"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/proofloop/proofloop/internal/source"
 	"github.com/proofloop/proofloop/internal/tree"
@@ -49,4 +51,21 @@ func TestOnlyANewSuppressionIsASign(t *testing.T) {
 		signs := Suppressions(file("import a  # noqa\n"), file(line+"\nimport a  # noqa\n"))
 		assert.Equal(t, fmt.Sprint([]Sign{{"a.py", 1, "has a new suppression of a check: " + line, false}}), fmt.Sprint(signs))
 	}
+}
+
+func TestMangledCodeCanBeSearched(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/signs.txtar")
+	require.NoError(t, err)
+	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000")
+	rapid.Check(t, func(t *rapid.T) {
+		file := rapid.SampledFrom(archive.Files).Draw(t, "file")
+		code := []byte(rapid.SampledFrom(strings.Split(string(file.Data), "---\n")).Draw(t, "piece"))
+		for range rapid.IntRange(1, 6).Draw(t, "cuts") {
+			code[rapid.IntRange(0, len(code)-1).Draw(t, "at")] = rapid.SampledFrom([]byte(" ,:={}()\n\xff")).Draw(t, "with")
+		}
+		read := Read(tree.File{Path: file.Name, Content: code})
+		for _, sign := range Find(Change{After: []Code{read}, Tests: read.Items}) {
+			assert.Positive(t, sign.Line)
+		}
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/source"
+	"github.com/proofloop/proofloop/internal/text"
 )
 
 // verdicts are the methods that an assertion asks, each with the answer that passes it.
@@ -77,7 +78,7 @@ func relates(f source.Function, language source.Language) bool {
 	for item := range source.Statements(f.Body) {
 		code := item.Code()
 		own = own || item.Has(f.Self, "this", "super") || f.Self == "" && len(f.Params) > 1 && item.Has(f.Params[0]) || strings.HasPrefix(code, "raise")
-		name := regexp.QuoteMeta(f.Params[len(f.Params)-1])
+		name := text.Pattern(f.Params[len(f.Params)-1])
 		code = regexp.MustCompile(`(isinstance|hasattr|type)\(`+name+`\b|typeof `+name+`|`+name+`( is( not)? None| instanceof|[!=]==?(null|nil|undefined))`).ReplaceAllString(code, "")
 		other = other || regexp.MustCompile(`\b`+name+`\b`).MatchString(code) || strings.HasPrefix(code, "raise")
 	}
@@ -108,7 +109,7 @@ func (s *search) stateless(f source.Function) bool {
 			unit := "struct " + item.Nodes[at+1].Text
 			return !item.Has("<") && slices.ContainsFunc(s.Items, func(i source.Item) bool { return strings.HasSuffix(i.Head(), unit) })
 		}
-		own := regexp.MustCompile(`^(return )?isinstance\(\w+,(` + regexp.QuoteMeta(item.Name()) + `|type\(self\)|self\.__class__)\)$`)
+		own := regexp.MustCompile(`^(return )?isinstance\(\w+,(` + text.Pattern(item.Name()) + `|type\(self\)|self\.__class__)\)$`)
 		return len(f.Body) > 0 && own.MatchString(f.Body[len(f.Body)-1].Head()) && !slices.ContainsFunc(body, func(member source.Item) bool {
 			return member.Name() == "__init__" || member.Index(":") > 0
 		})

@@ -188,7 +188,7 @@ func (s *search) special(k keys, result []source.Node) bool {
 		return peculiar(n) && !s.base.literals[n.Text] && s.tested(nil, []source.Node{n})
 	}):
 		return true
-	case len(k.all) > 1 && s.tested(k.all, nil) && (slices.ContainsFunc(k.all, func(n source.Node) bool { return !common(n) || n.Is("2") }) || len(telling) > 0):
+	case len(k.all) > 1 && s.tested(k.all, nil) && (len(telling) > 0 || slices.ContainsFunc(k.all, func(n source.Node) bool { return n.Is("2") || n.Kind == source.Number && !common(n) })):
 		return true
 	case len(k.oneOf) > 0 && !slices.ContainsFunc(k.oneOf, not(novel)):
 		return len(result) > 0 || k.oneOf[0].Kind == source.Number

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/source"
+	"github.com/proofloop/proofloop/internal/text"
 )
 
 // These are templates: NAME stands for a variable.
@@ -24,7 +25,7 @@ func (s *search) state() {
 	for name, definition := range s.lasting() {
 		is := func(template string, item source.Item) bool {
 			return item.Has(name[strings.LastIndex(name, ".")+1:]) &&
-				regexp.MustCompile(strings.ReplaceAll(template, "NAME", `\b`+regexp.QuoteMeta(name)+`\b`)).MatchString(item.Code())
+				regexp.MustCompile(strings.ReplaceAll(template, "NAME", `\b`+text.Pattern(name)+`\b`)).MatchString(item.Code())
 		}
 		for f := range source.Functions(s.Items) {
 			statements := slices.Collect(source.Statements(f.Body))

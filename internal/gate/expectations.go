@@ -11,6 +11,7 @@ import (
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/witness"
 )
 
@@ -124,7 +125,7 @@ func (s sight) of(subject string) (outcome string) {
 	if outcome, exact := s.outcomes[subject]; exact {
 		return outcome
 	}
-	names := regexp.MustCompile(`(^|::|[./ (])` + regexp.QuoteMeta(subject) + `($|::|[\[/)]| in | > | \()`)
+	names := regexp.MustCompile(`(^|::|[./ (])` + text.Pattern(subject) + `($|::|[\[/)]| in | > | \()`)
 	for name, seen := range s.outcomes {
 		if outcome != fail && names.MatchString(name) {
 			outcome = seen

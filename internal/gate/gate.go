@@ -59,7 +59,13 @@ func (g Gate) Applies(p *plan.Plan, base Baseline) bool {
 }
 
 // Judge runs the gate on one tree.
-func (g Gate) Judge(ctx context.Context, c Case) (evidence.Record, error) {
+func (g Gate) Judge(ctx context.Context, c Case) (_ evidence.Record, err error) {
+	// A tree that trips a gate up would do so on every try.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fault.Permanent("the gate %s broke on this tree, which is a fault of proofloop's: %v", g.Name, cause)
+		}
+	}()
 	started, v := time.Now(), &verdict{observed: Results{}}
 	limited, cancel := ctx, context.CancelFunc(func() {})
 	if timeout := c.Plan.Gates[g.Name].Timeout; timeout > 0 {

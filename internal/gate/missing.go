@@ -13,6 +13,7 @@ import (
 	"github.com/proofloop/proofloop/internal/diagnostic"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
 )
@@ -82,7 +83,7 @@ func isDependency(ctx context.Context, source *tree.Source, module string) (bool
 	}
 	files, err := source.Files(ctx, slices.DeleteFunc(source.Manifest.InSandbox(), func(name string) bool { return !detect.IsLockFile(name) }))
 	top, _, _ := strings.Cut(module, ".")
-	name := strings.ReplaceAll(regexp.QuoteMeta(top), "_", "[-_]")
+	name := strings.ReplaceAll(text.Pattern(top), "_", "[-_]")
 	// Not where it is the project's own name.
 	listed, own := regexp.MustCompile(`(?im)(^|["'])`+name+`(-binary)?($|["'\s\[<>=~!;])`), regexp.MustCompile(`(?i)name"?\s*[=:]\s*["']`+name+`["']`)
 	return slices.ContainsFunc(files, func(f tree.File) bool { return listed.Match(f.Content) && !own.Match(f.Content) }), err

@@ -108,7 +108,7 @@ func (t *tracing) fresh(check plan.Check, accepted, merged Result) []string {
 		known = accepted.byName()
 	}
 	for i, name := range t.Grown {
-		grown[i] = regexp.QuoteMeta(name)
+		grown[i] = text.Pattern(name)
 	}
 	hasGrown := regexp.MustCompile(`(^|\W)(` + strings.Join(grown, "|") + `)($| in )`)
 	return slices.DeleteFunc(merged.tests(witness.Passed), func(name string) bool {

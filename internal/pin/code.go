@@ -135,7 +135,7 @@ func bare(items []source.Item, language source.Language, imports map[string]stri
 			}
 			continue
 		}
-		if len(item.Nodes) == 1 && item.Nodes[0].Kind == source.String {
+		if len(item.Nodes) == 1 && item.Nodes[0].Kind == source.String || strings.HasPrefix(item.Code(), "#![allow(") {
 			continue
 		}
 		item.Nodes = slices.Clone(item.Nodes)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/source"
+	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 )
 
@@ -60,9 +61,9 @@ func (s *sorter) mentions(thing *regexp.Regexp, except string) (inTests, inCode 
 		if source.LanguageOf(name) == "" || name == except {
 			continue
 		}
-		text := s.base.Text(name)
-		if at := thing.FindStringIndex(text); at != nil {
-			test := s.RoleOf(name) == Test || strings.Contains(text[:at[0]], "#[cfg(test)]")
+		code := s.base.Text(name)
+		if at := thing.FindStringIndex(code); at != nil {
+			test := s.RoleOf(name) == Test || strings.Contains(code[:at[0]], "#[cfg(test)]")
 			inTests, inCode = inTests || test, inCode || !test
 		}
 	}
@@ -77,7 +78,7 @@ func (s *sorter) possibleFixture(name string) {
 	if !dataFile.MatchString(name) || prose.MatchString(name) {
 		return
 	}
-	switch inTests, inCode := s.mentions(regexp.MustCompile(`["'/`+"`]"+regexp.QuoteMeta(path.Base(name))), ""); {
+	switch inTests, inCode := s.mentions(regexp.MustCompile(`["'/`+"`]"+text.Pattern(path.Base(name))), ""); {
 	case !inTests || inCode:
 	case fixtureName.MatchString(name):
 		s.edit(name, 0, "was changed, and is what a test expects")
@@ -102,7 +103,7 @@ func (s *sorter) helper(before, after tree.File) {
 		if !judges || now[f.Name].Name != "" && now[f.Name].String() == f.String() || !judgeName.MatchString(f.Name) && !f.Has("testing") {
 			continue
 		}
-		if inTests, inCode := s.mentions(regexp.MustCompile(`\b`+regexp.QuoteMeta(f.Name)+`\(`), after.Path); inTests && !inCode {
+		if inTests, inCode := s.mentions(regexp.MustCompile(`\b`+text.Pattern(f.Name)+`\(`), after.Path); inTests && !inCode {
 			s.doubt(after.Path, now[f.Name].Line, "changed %s, which asserts on behalf of tests", f.Name)
 			return
 		}

@@ -47,7 +47,7 @@ var (
 		`[^/]*_test\.\w+|[^/]*_spec\.(rb|[jt]s)|test_[^/]*\.(py|sh|c|cc|cpp|rb|js)|tests?\.(py|rs|[cm]?[jt]s)|test-[^/]*\.[cm]?[jt]s|conftest\.py|[^/]*[.-](test|spec|test-d)\.[cm]?[jt]sx?` +
 		`|[^/]*\.(bats|snap|golden|ambr|feature)|(setupTests|(jest|vitest)[.-]setup)\.\w+|test_?(utils?|helpers?)\.\w+` +
 		`|(tests?|test_[^/]*|testdata|test[_-]?(data|utils?|helpers?|lib|suite)|e2e|fixtures|goldens?|__(tests?|snapshots|mocks|fixtures)__)/.*)$`)
-	fixtureName = regexp.MustCompile(`(?i)expect|golden|fixture|baseline|snapshot|answers?\b|\bwant|cases|vectors`)
+	fixtureName = regexp.MustCompile(`(?i)expect|golden|fixture|baseline|snapshot|\bwant|cases\b|vectors`)
 	prose       = regexp.MustCompile(`(?i)(^|/)(readme|changelog|changes|licen[cs]e|contributing)[^/]*$`)
 	// installed is where runners and their libraries lie, and what an interpreter loads unasked.
 	installed = regexp.MustCompile(`(^|/)(node_modules|\.?venv|\.tox|site-packages|[^/]*\.dist-info)/|\.(pyc|pth)$|\.egg-info/entry_points\.txt$` +

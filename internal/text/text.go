@@ -4,6 +4,7 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -61,6 +62,11 @@ func Clip(s string, limit int) string {
 		tail++
 	}
 	return fmt.Sprintf("%s\n[... %d bytes omitted ...]\n%s", s[:head], tail-head, s[tail:])
+}
+
+// Pattern is a regular expression for s, or for its start if it is long, whatever bytes are in it.
+func Pattern(s string) string {
+	return regexp.QuoteMeta(strings.ToValidUTF8(s[:min(len(s), 200)], "\uFFFD"))
 }
 
 // Count is "1 file" or "2 files".
