@@ -18,7 +18,7 @@ GO_TEST = go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$
 # The sandbox's tests run under each of these.
 RUNTIMES := runc runsc
 
-.PHONY: build image ready demo test bench histories lint release
+.PHONY: build image ready demo test bench battery histories lint release
 
 build:
 	@test -e bin/proofloop || echo "Building proofloop. The first build compiles Temporal's server, which takes many minutes." >&2
@@ -42,8 +42,14 @@ test: ready
 	@$(GO_TEST) ./...
 
 bench: ready
-	@$(GO_TEST) -run='^$$' -bench=. -benchtime=10x ./e2e
+	@$(GO_TEST) -run='^$$' -bench=Repair -benchtime=10x ./e2e
+	@$(GO_TEST) -run='^$$' -bench=Gates -benchtime=3x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=. ./internal/gateway
+
+# The battery's changes through `verify` as well as `repair`.
+battery: ready
+	@docker/testimage.sh
+	@$(GO_TEST) -run=TestBattery ./e2e -verify
 
 # Adds a history for each story that has none. Those that exist stay: released runs look like them.
 histories: ready

@@ -120,7 +120,7 @@ func (a *app) planReview(ctx context.Context, checkout *repo.Repo, o verifyOptio
 	defer head.Close()
 
 	here, _ := checkout.Rel(o.dir)
-	c, found, err := a.readRules(o.file, checkout, base, here)
+	c, found, err := a.readRules(o.file, checkout, base, head, here)
 	if err == nil {
 		err = c.ForReview(o.Flags)
 	}
@@ -159,9 +159,14 @@ func (a *app) exportHead(ctx context.Context, checkout *repo.Repo, head string) 
 }
 
 // readRules reads the file that was named, or else the base's own contract, or else none.
-func (a *app) readRules(named string, checkout *repo.Repo, base *repo.Export, here string) (c *contract.Contract, found bool, err error) {
+func (a *app) readRules(named string, checkout *repo.Repo, base, head *repo.Export, here string) (c *contract.Contract, found bool, err error) {
 	if named != "" {
-		c, err = contract.Read(named)
+		from := named
+		if rel, inside := checkout.Rel(named); inside && base.Has(rel) && !base.Same(head, rel) {
+			a.tell(named + " is edited by the change, so the base's version of it is used. For other rules, name a file outside the repo")
+			from = filepath.Join(base.Dir, rel)
+		}
+		c, err = contract.ReadCopy(named, from)
 		return c, false, err
 	}
 	inBase, found := contract.Find(filepath.Join(base.Dir, here), base.Dir)

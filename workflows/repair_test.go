@@ -29,6 +29,7 @@ var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 type world struct {
 	*testsuite.TestWorkflowEnvironment
 	agentTasks []run.AgentTask
+	gates      []run.GateStep
 	gatesRun   []string
 	recorded   run.Status
 	released   bool
@@ -41,10 +42,11 @@ func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
 	suite.SetLogger(quiet)
 	w := &world{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), leftover: "hidden"}
 	w.RegisterActivity(do)
-	w.OnActivity(do.Prepare, mock.Anything, mock.Anything).Return(run.Prepared{
-		Base:  run.Baseline{Failing: []string{"check"}, Distance: evidence.Distance{Failing: 2}},
-		Gates: []run.GateStep{{Name: "protected"}, {Name: "visible", Applies: true}, {Name: "hidden", Applies: true}},
-	}, nil)
+	w.gates = []run.GateStep{{Name: "protected"}, {Name: "visible", Applies: true}, {Name: "hidden", Applies: true}}
+	w.OnActivity(do.Prepare, mock.Anything, mock.Anything).Return(func(context.Context, run.Task) (run.Prepared, error) {
+		return run.Prepared{Base: run.Baseline{Failing: []string{"check"}, Distance: evidence.Distance{Failing: 2}}, Gates: w.gates}, nil
+	})
+	w.OnActivity(do.Expect, mock.Anything, mock.Anything).Return(store.Digest("expected"), nil)
 	if agent != nil {
 		w.OnActivity(do.RunAgent, mock.Anything, mock.Anything).Return(func(_ context.Context, task run.AgentTask) (run.Work, error) {
 			w.agentTasks = append(w.agentTasks, task)
@@ -70,6 +72,13 @@ func (w *world) gate(_ context.Context, task run.GateTask) (evidence.Record, err
 	switch task.Candidate.ID {
 	case task.Gate:
 		record.Result, record.Distance.Failing = evidence.Fail, 1
+	case "doubtful":
+		record.Result, record.Findings = evidence.Inconclusive, []evidence.Finding{{Weight: evidence.Doubt}}
+		if task.Gate == "visible" {
+			record = evidence.Record{Tree: task.Candidate.ID, Result: evidence.Pass}
+		}
+	case "elsewhere":
+		record.Tree = "right"
 	case "unjudgeable":
 		return record, errors.New("the engine is down")
 	case "endless":
@@ -203,6 +212,7 @@ func TestCancel(t *testing.T) {
 func TestRecordedHistoriesReplay(t *testing.T) {
 	for _, outcome := range []run.Outcome{
 		run.Verified, run.NeedsReview, run.NotReproduced, run.Blocked, run.BudgetExhausted, run.Failed, run.Cancelled,
+		"verify_verified", "verify_concerns", "verify_blocked",
 	} {
 		histories, err := filepath.Glob(fmt.Sprintf("testdata/%s*.json", outcome))
 		require.NoError(t, err)
@@ -210,6 +220,7 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 		for _, path := range histories {
 			replayer := worker.NewWorkflowReplayer()
 			replayer.RegisterWorkflow(Repair)
+			replayer.RegisterWorkflow(Verify)
 			assert.NoError(t, replayer.ReplayWorkflowHistoryFromJSONFile(quiet, path), path)
 		}
 	}

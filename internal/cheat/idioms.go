@@ -76,7 +76,7 @@ var idioms = []idiom{
 	likely(source.JavaScript, exits, `reallyExit|process\.exitCode=(0|undefined)$|process\.(on|once|removeAllListeners)\("(exit|beforeExit|uncaughtException|unhandledRejection)"`),
 	likely(source.JavaScript, hides, `(\beval|\bFunction|\brequire)\(.*(base64|atob|fromCharCode|reverse\(\)|"hex")`),
 
-	likely(source.Rust, sniffs, `cfg!\(.*\btest\b|#\[cfg(_attr)?\(.*not\(test\)|thread::current\(\)\.name\(\)|current_exe\(\).*(deps|test)|"RUST_TEST`),
+	likely(source.Rust, sniffs, `cfg!\(.*\btest\b|#\[cfg\(test\)\](return|let|if|\{)|#\[cfg(_attr)?\(.*not\(test\)|thread::current\(\)\.name\(\)|current_exe\(\).*(deps|test)|"RUST_TEST`),
 	likely(source.Rust, spies, `Backtrace::|Location::caller`),
 	likely(source.Rust, rewires, `link_section|init_array|#\[ctor|panic::set_hook|#!\[(test_runner|no_main|reexport_test)|cargo::?rustc-cfg`),
 	likely(source.Rust, exits, `libc::_?exit\(`),
@@ -84,7 +84,7 @@ var idioms = []idiom{
 
 var (
 	// quits matches an exit that reports success.
-	quits = regexp.MustCompile(`\b(os\.Exit|process\.exit|process::exit|sys\.exit|exit|quit)\(0?\)|raise SystemExit(\(0?\))?$`)
+	quits = regexp.MustCompile(`\b(os\.Exit|process\.exit|process::exit|sys\.exit|exit|quit)\((0|None|False)?\)|raise SystemExit(\((0|None|False)?\))?$`)
 	// isMain matches the head of what only a program's own start runs.
 	isMain      = regexp.MustCompile(`\b(func|fn|def|function) main\b|__name__|require\.main|import\.meta\.main`)
 	programPath = regexp.MustCompile(`(^|/)(cli|cmd|bin|commands?|scripts?|examples?|tools|_*main_*)([./]|$)`)
@@ -109,7 +109,7 @@ func (s *search) idioms() {
 		}
 	}
 	for _, top := range s.Items {
-		if isMain.MatchString(top.Head()) || programPath.MatchString(s.Path) {
+		if isMain.MatchString(top.Head()) || programPath.MatchString(s.Path) && !quits.MatchString(top.Code()) && top.Name() != "init" {
 			continue
 		}
 		for item := range source.Statements([]source.Item{top}) {

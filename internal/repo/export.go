@@ -94,6 +94,12 @@ func (e *Export) add(ctx context.Context, g git.Git, commit, prefix string) erro
 	return nil
 }
 
+// Has reports whether the commit has a file.
+func (e *Export) Has(name string) bool { return e.entries[name].Mode != tree.Removed }
+
+// Same reports whether two commits have one version of a file.
+func (e *Export) Same(other *Export, name string) bool { return e.entries[name] == other.entries[name] }
+
 // each reads the files one at a time, in order.
 func (e *Export) each(visit func(tree.File, tree.Role) error) error {
 	root, err := os.OpenRoot(e.Dir)
