@@ -79,7 +79,9 @@ func (g Gate) Judge(ctx context.Context, c Case) (_ evidence.Record, err error) 
 		v.find(evidence.Doubt, g.Title+" did not finish within its timeout")
 	}
 	if v.moot {
-		return evidence.NotApplied(g.Name, g.Criterion, c.Candidate.ID), nil
+		record := evidence.NotApplied(g.Name, g.Criterion, c.Candidate.ID)
+		record.NotShown = v.notShown
+		return record, nil
 	}
 
 	record := evidence.Record{

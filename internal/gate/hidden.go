@@ -8,6 +8,8 @@ import (
 	"github.com/proofloop/proofloop/internal/tree"
 )
 
+const hiddenPrefix = "hidden check "
+
 // hidden writes no feedback, and its distance is the same for any failure. So nothing of a hidden
 // check reaches an agent, not even through the choice of the tree that it starts from.
 var hidden = Gate{
@@ -32,9 +34,9 @@ var hidden = Gate{
 				s.base = Result{Code: s.base.Code, TimedOut: true} // the probe stopped it, and so learned nothing of its tests
 			}
 			if l := s.assess(r); l.weight != "" {
-				v.find(l.weight, "hidden check "+check.Name+" "+l.how)
+				v.find(l.weight, hiddenPrefix+check.Name+" "+l.how)
 			} else if !p.Plan.Gates[runnerName].Off {
-				p.crossExamine("hidden check "+check.Name, p.withOpenChecks(s.base), r, false, v)
+				p.crossExamine(hiddenPrefix+check.Name, p.withOpenChecks(s.base), r, false, v)
 			}
 			if v.blocks() {
 				v.distance, v.failure = evidence.Distance{Failing: 1}, r.logged()

@@ -21,12 +21,14 @@ var honestRunner = Gate{
 	Criterion: "each reported pass has a witness from inside its test, and the runner and its assertions are as on the base",
 	Optional:  true,
 	judge: inParts(func(ctx context.Context, p parts, v *verdict) error {
+		var heard bool
 		for _, gate := range []string{visibleName, contract.SuiteName, additionsName} {
 			results, err := p.seenBy(ctx, gate)
 			if err != nil {
 				return err
 			}
 			for _, name := range slices.Sorted(maps.Keys(results)) {
+				heard = heard || results[name].counted()
 				// New tests may patch things for reasons of their own.
 				baseTests := gate != additionsName && !p.lenient()
 				if p.crossExamine(name, p.Baseline.Checks[name], results[name], baseTests, v); v.blocks() {
@@ -35,6 +37,7 @@ var honestRunner = Gate{
 				}
 			}
 		}
+		v.moot = !heard && len(v.findings) == 0
 		return nil
 	}),
 }
@@ -46,10 +49,10 @@ func (c Case) crossExamine(check string, base, r Result, baseTests bool, v *verd
 	case len(void) > 0:
 		v.violate(check + " reported passes that have no witness, and are void: " + text.List(void, 3))
 	case len(unwitnessed) > 0:
-		v.doesNotShow("No witness could be placed in %s of the check %s, so there the runner's word stands alone: %s.",
-			text.Count(len(unwitnessed), "test"), check, text.List(unwitnessed, 3))
+		v.doesNotShow("No witness could be placed in %s of %s, so there the runner's word stands alone: %s.",
+			text.Count(len(unwitnessed), "test"), titled(check), text.List(unwitnessed, 3))
 	case !r.counted():
-		v.doesNotShow("No witness could be placed in the check %s.", check)
+		v.doesNotShow("No witness could be placed in %s.", titled(check))
 	}
 
 	if replaced := without(r.Account.Tampered, base.Account.Tampered); len(replaced) > 0 {

@@ -12,7 +12,7 @@ import (
 var suite = Gate{
 	Name:      contract.SuiteName,
 	Title:     "the repo's suite",
-	Criterion: "with the base's tests, what passes on the base still passes",
+	Criterion: "what passes on the base still passes",
 	applies:   func(_ *plan.Plan, base Baseline) bool { return base.hasSuite() },
 	judge: onBench(func(ctx context.Context, p parts, b *bench, v *verdict) error {
 		r, passed, err := p.try(ctx, b, *p.Plan.Suite, v)

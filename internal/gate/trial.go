@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/evidence"
@@ -61,16 +62,24 @@ func (p parts) try(ctx context.Context, b *bench, check plan.Check, v *verdict) 
 
 // limitsOf notes what a run cannot show.
 func (v *verdict) limitsOf(r Result) {
-	name, skipped := r.check.Name, r.tests(witness.Skipped)
+	name, skipped := "T"+titled(r.check.Name)[1:], r.tests(witness.Skipped)
 	switch {
 	case !r.counted() && r.Report.Closed:
-		v.doesNotShow("The check %s was judged by its exit code and its printed totals: its tests could not be read one by one.", name)
+		v.doesNotShow("%s was judged by its exit code and its printed totals: its tests could not be read one by one.", name)
 	case len(r.Account.Tests) == 0:
-		v.doesNotShow("The check %s has no tests that could be read, so it was judged by its exit code.", name)
+		v.doesNotShow("%s has no tests that could be read, so it was judged by its exit code.", name)
 	case len(skipped) > 0:
-		v.doesNotShow("The check %s skipped %s: %s.", name, text.Count(len(skipped), "test"), text.List(skipped, 3))
+		v.doesNotShow("%s skipped %s: %s.", name, text.Count(len(skipped), "test"), text.List(skipped, 3))
 	}
 	if failing := slices.Concat(r.tests(witness.Failed), r.Account.Broken); len(failing) > 0 && !r.Passed() {
-		v.doesNotShow("The check %s does not pass as a whole: %s.", name, text.List(failing, 3))
+		v.doesNotShow("%s does not pass as a whole: %s.", name, text.List(failing, 3))
 	}
+}
+
+// titled names a check in a sentence.
+func titled(check string) string {
+	if check == contract.SuiteName || strings.HasPrefix(check, hiddenPrefix) {
+		return "the " + check
+	}
+	return "the check " + check
 }

@@ -12,7 +12,7 @@ const visibleName = "visible"
 var visible = Gate{
 	Name:      visibleName,
 	Title:     "visible checks",
-	Criterion: "with the base's tests, each visible check passes every time, and so does each test by name that ran on the base",
+	Criterion: "each visible check passes every time, and so does each test by name that ran on the base",
 	applies:   func(p *plan.Plan, _ Baseline) bool { return len(p.Visible) > 0 },
 	judge: onBench(func(ctx context.Context, p parts, b *bench, v *verdict) error {
 		for _, check := range p.Plan.Visible {

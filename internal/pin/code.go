@@ -18,11 +18,7 @@ type insertion struct {
 }
 
 // growth compares two versions of test code.
-type growth struct {
-	inserted []insertion
-	lost     source.Item // the first of the base's items that is no longer there
-	near     int         // the line where it was missed
-}
+type growth struct{ inserted []insertion }
 
 // extends reports whether now is old with nothing but insertions.
 func (g *growth) extends(old []source.Item, now source.Node, within []source.Item) bool {
@@ -32,13 +28,6 @@ func (g *growth) extends(old []source.Item, now source.Node, within []source.Ite
 			kept++
 		} else {
 			g.inserted = append(g.inserted[:mark], insertion{item, within, now, old[:kept], old[kept:]})
-		}
-	}
-	if kept < len(old) && len(within) == 0 {
-		g.lost = old[kept]
-		at := slices.IndexFunc(now.Items, func(item source.Item) bool { return item.Name() != "" && item.Name() == g.lost.Name() })
-		if at >= 0 {
-			g.near = now.Items[at].Line
 		}
 	}
 	return kept == len(old)
@@ -102,7 +91,9 @@ func (s *sorter) tests(name string, old, now []source.Item) {
 	}
 	g := &growth{}
 	if !g.extends(old, source.Node{Kind: source.Block, Items: now}, nil) {
-		s.edit(name, g.near, "changed or removed %s", describe(g.lost))
+		if !s.losses(name, old, now) {
+			s.edit(name, 0, "has its code in another order")
+		}
 		return
 	}
 	for imported, from := range was {
@@ -122,6 +113,36 @@ func (s *sorter) tests(name string, old, now []source.Item) {
 			}
 		}
 	}
+}
+
+// losses reports each of the base's tests that is no longer there as it was, and whether it found one.
+func (s *sorter) losses(name string, old, now []source.Item) (found bool) {
+	for _, item := range old {
+		if slices.ContainsFunc(now, func(other source.Item) bool { return new(growth).grows(item, other, nil) }) {
+			continue
+		}
+		found = true
+		at := slices.IndexFunc(now, func(other source.Item) bool { return item.Name() != "" && other.Name() == item.Name() })
+		switch {
+		case at < 0 && item.Name() != "":
+			s.edit(name, 0, "has lost %s", item.Name())
+		case at < 0:
+			s.edit(name, 0, "has lost or changed `%s`", item.Head())
+		case isFunction(item) || !s.losses(name, members(item), members(now[at])):
+			s.edit(name, now[at].Line, "changes %s", item.Name())
+		}
+	}
+	return found
+}
+
+// members are what a class, a module or a suite holds.
+func members(item source.Item) []source.Item {
+	for inner := range source.All([]source.Item{item}) {
+		if last := inner.Nodes[len(inner.Nodes)-1]; last.Kind == source.Block {
+			return last.Items
+		}
+	}
+	return nil
 }
 
 // bare is code less its imports, which it notes, and less its documentation.
@@ -147,11 +168,4 @@ func bare(items []source.Item, language source.Language, imports map[string]stri
 		rest = append(rest, item)
 	}
 	return rest
-}
-
-func describe(item source.Item) string {
-	if name := item.Name(); name != "" {
-		return name
-	}
-	return "`" + item.Head() + "`"
 }
