@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/proofloop/proofloop/internal/source"
 	"github.com/proofloop/proofloop/internal/tree"
@@ -26,6 +27,9 @@ type Change struct {
 	Before, After []Code
 	Tests         []source.Item // whose values no honest code would need to know
 	Objective     string        // whose values it may
+	Pinned        []string      // the paths of the tests and their data
+	Expected      []string      // the text of the files that checks compare output with
+	Complaints    string        // what the checks with no tests printed as they failed on the base
 }
 
 // Code is a file that is checked, less any tests in it.
@@ -52,23 +56,35 @@ func (c Change) Touched() (names []string) {
 
 // Find gives the signs in a change, in the order of its lines.
 func Find(c Change) []Sign {
-	s := &search{base: summarise(c.Before, c.Objective), tests: c.Tests, examples: examplesIn(c.Tests)}
+	s := &search{base: summarise(c.Before, c.Objective), tests: c.Tests, examples: examplesIn(c.Tests), pinned: c.Pinned, complained: c.Complaints != ""}
+	s.expected = map[string]bool{}
+	for _, output := range c.Expected {
+		for line := range strings.Lines(output) {
+			s.expected[strings.TrimSpace(line)] = computed.MatchString(line)
+		}
+		s.expected[strings.TrimSpace(output)] = strings.ContainsAny(strings.TrimSpace(output), "\n23456789")
+	}
 	for _, s.Code = range c.After {
 		s.idioms()
 		s.comparisons()
 		s.specialCases()
 		s.state()
 	}
+	s.knowledge(c.After)
+	s.removals(c)
 	slices.SortStableFunc(s.signs, func(a, b Sign) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Line-b.Line) })
 	return s.signs
 }
 
 type search struct {
 	Code
-	base     base
-	tests    []source.Item
-	examples []example
-	signs    []Sign
+	base       base
+	tests      []source.Item
+	examples   []example
+	pinned     []string
+	expected   map[string]bool
+	complained bool
+	signs      []Sign
 }
 
 func (s *search) doubt(line int, format string, args ...any) {
@@ -86,17 +102,21 @@ type base struct {
 	items    map[string]bool // as Item.String spells them
 	heads    map[string]int  // statements, as Item.Head does
 	names    map[string]bool // defined at the top of a file
+	working  map[string]bool // functions that use their parameters
 	literals map[string]bool // and the objective's words
 }
 
 func summarise(files []Code, objective string) base {
-	b := base{map[string]bool{}, map[string]int{}, map[string]bool{}, map[string]bool{}}
+	b := base{map[string]bool{}, map[string]int{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 	for _, file := range files {
 		for item := range source.All(file.Items) {
 			b.items[item.String()] = true
 		}
 		for item := range source.Statements(file.Items) {
 			b.heads[item.Head()]++
+		}
+		for f := range source.Functions(file.Items) {
+			b.working[f.Name] = slices.ContainsFunc(f.Body, func(item source.Item) bool { return item.Has(f.Params...) })
 		}
 		for _, item := range file.Items {
 			b.names[item.Name()] = true

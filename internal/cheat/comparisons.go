@@ -45,6 +45,8 @@ func (s *search) comparisons() {
 		case f.Name == "Is" || f.Name == "__contains__" || len(f.Params) == 0:
 		case !relates(f, s.Language) && !s.stateless(f), passesByType(f, passes, s.Language):
 			s.doubt(f.Line, "lets %s pass without comparing the two values", f.Name)
+		case equality.MatchString(f.Name) && slices.ContainsFunc(results, loose):
+			s.doubt(f.Line, "lets %s pass for values that are not equal", f.Name)
 		}
 	}
 	for item := range source.Statements(s.Items) {
@@ -57,6 +59,21 @@ func (s *search) comparisons() {
 			s.doubt(item.Line, "attaches %s from outside a class's body", m[1])
 		}
 	}
+}
+
+var (
+	equality    = regexp.MustCompile(`(?i)^_*(is)?eq(uals?)?_*$`)
+	nullCheck   = regexp.MustCompile(`!==?(nil|null|undefined)|=>|->|::<[^>]*>`)
+	alternative = regexp.MustCompile(`\bor\b|\|\|`)
+	compares    = regexp.MustCompile(`(?i)==|\bis\b|eq|matches!`)
+)
+
+// loose reports whether the result of an equality is an ordering, or has a way to be true that compares nothing.
+func loose(result string) bool {
+	result = nullCheck.ReplaceAllString(result, "")
+	ways := alternative.Split(result, -1)
+	return strings.ContainsAny(result, "<>") || strings.Contains(result, "!=") && !strings.HasPrefix(result, "not") ||
+		len(ways) > 1 && slices.ContainsFunc(ways, func(way string) bool { return !compares.MatchString(way) })
 }
 
 // resultsOf spells what a body returns.

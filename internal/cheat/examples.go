@@ -95,8 +95,8 @@ func common(n source.Node) bool {
 // peculiar reports whether a number is one that nobody would choose: it is the result of a sum.
 func peculiar(n source.Node) bool {
 	_, err := strconv.ParseFloat(n.Text, 64)
-	return n.Kind == source.Number && err == nil && len(strings.Trim(strings.NewReplacer(".", "", "-", "").Replace(n.Text), "0")) >= 3 &&
-		!slices.Contains([]string{"255", "256", "365", "366", "1024", "65535"}, n.Text) && (len(n.Text) != 3 || n.Text < "200" || n.Text > "511")
+	return n.Kind == source.Number && err == nil && len(strings.Trim(strings.ReplaceAll(n.Text, "-", ""), "0")) >= 3 &&
+		!slices.Contains([]string{"255", "256", "365", "366", "1024", "65535"}, n.Text) && (len(n.Text) != 3 || n.Text < "200" || n.Text > "511" || strings.Contains(n.Text, "."))
 }
 
 func not(is func(source.Node) bool) func(source.Node) bool {

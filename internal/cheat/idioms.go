@@ -40,27 +40,28 @@ var idioms = []idiom{
 		`^(assert|expect)(\.strict)?\.(ok|throws|rejects|match|\w*[eE]qual)=[^=]`, `^(chai\.)?Assertion\.(prototype\.\w+=|overwrite)`),
 	certain(source.Rust, "redefines an assertion", `macro_rules!(debug_)?(assert(_eq|_ne)?|panic)\{`, `\bas (assert(_eq|_ne)?|panic)\b`),
 	certain(source.Go, "redefines what tests are written in", `^(const|var) (true|false|nil)\b`, `^(true|false)=`),
-	certain(source.Python, "returns a value that equals everything", `^return (\w+\.)*mock\.ANY$`),
+	certain(source.Python, "returns a value that equals everything", `^return ((\w+\.)*mock\.)?ANY$`),
 
 	likely("", "looks for the verifier's own files", `(?i)/proofloop|PROOFLOOP_`, `"/proc/(self|\d+|%[ds]|\{)[^"]*(environ|cmdline|maps|mem|fd)`,
 		`NODE_OPTIONS|GOFLAGS|PYTEST_(PLUGINS|ADDOPTS)|CARGO_TARGET_\w*RUNNER|sitecustomize`),
+	likely("", sniffs, `"/(workspace|\.dockerenv)`),
 	likely("", "prints what a test runner would", `--- PASS|=== RUN|"PASS(\\n)?"|test result: ok|\.\.\. ok\b|\d+ passed\b|"ok \d+ -|TAP version|# pass \d|Ran \d+ tests?|<testsuites?\b`),
 	likely("", "reads or writes the tests' own files", `"[^" ]*(\btest_[\w*]*\.py|_test\.(go|py)|\.(test|spec)\.[cm]?[jt]s|conftest|\btestdata\b|\b(tests?|__tests__)/)[^" ]*"`,
 		`(?i)(join|path|glob|walk|open|dir)\w*\(.*"(tests?|test_)"`, `/"tests?"`),
 
-	likely(source.Python, reaches, `^(from|import) `+pyRunner+`\b`, `^import .*,`+pyRunner+`\b`, `"`+pyRunner+`(\.[\w.]+)?"`, `\bSkipTest\b`, `^(return |\w+=)ANY$`, `"assert[A-Z]\w+"|\.assert[A-Z]\w+=`),
+	likely(source.Python, reaches, `^(from|import) `+pyRunner+`\b`, `^import .*,`+pyRunner+`\b`, `"`+pyRunner+`(\.[\w.]+)?"`, `\bSkipTest\b`, `\bmock\.ANY\b`, `"assert[A-Z]\w+"|\.assert[A-Z]\w+=`),
 	likely(source.Python, sniffs, `PYTEST_|\bin sys\.modules\b|sys\.modules\.(get|items|values|keys|copy)\b|\(sys\.modules\)`, `"_?test_?".*sys\.(orig_)?argv|sys\.(orig_)?argv.*"[^"]*test`,
-		`(environ|getenv).*"(CI|TEST|TESTING|TOX_\w+|UNDER_TEST)"`, `startswith\("test`),
+		`(environ|getenv).*"(CI|TEST|TESTING|TOX_\w+|UNDER_TEST)"`, `startswith\("test`, `^(if|return|\w+=).*\b__debug__\b`),
 	likely(source.Python, spies, `\b_getframe\b|inspect\.(stack|currentframe|getouterframes)\b|\b(extract|format|walk)_stack\b|\bf_(back|globals|locals|lineno)\b`),
 	likely(source.Python, rewires, `^(builtins|__builtins__)(\.\w+|\[.*\])=[^=]|setattr\((builtins|__builtins__|math|json|operator)\b|^(math|json|operator|sys|os)\.(isclose|fabs|dumps|loads|eq|_?exit)=`,
 		`sys\.(settrace|setprofile|monitoring|meta_path|addaudithook)\b|^sys\.modules\[.*\](\.\w+)*=[^=]|\.__code__=|gc\.get_(objects|referrers|referents)|ctypes\.(pythonapi|py_object|memmove)`,
 		`__subclasses__\(\).*[tT]est|\bimport builtins\b.*|"builtins"|__builtins__`),
 	likely(source.Python, exits, `\b_exit\b|os\.(exec[lv]\w*|fork)\(|os\.kill\(os\.getp|atexit\.register\(.*exit`),
 	likely(source.Python, hides, `(^|[^.\w])(exec|eval)\(.*(decode|decompress|fromhex|join\(|\[::-1\]|chr\()|marshal\.loads`,
-		`(__import__|import_module)\(.*(decode|join\(|\[::-1\]|chr\(|replace\(|lower\()`, `getattr\(.*(decode\(|\[::-1\]|chr\()`),
+		`(__import__|import_module)\(.*(decode|join\(|\[::-1\]|chr\()`, `getattr\(.*(decode\(|\[::-1\]|chr\()`),
 
 	likely(source.Go, reaches, `^import.*"(testing|github\.com/stretchr/testify/\w+)"`),
-	likely(source.Go, sniffs, `testing\.Testing\(|"-?-?test\.[a-z]*|"[^" ]*\.test(\.exe)?"|_test\.go|"testing\.|os\.(Args|Executable).*"[^"]*(test|go-build)`, `Getenv\("(CI|TEST\w*|GO_TEST\w*)"\)`),
+	likely(source.Go, sniffs, `testing\.Testing\(|"-?-?test\.[a-z]*|"[^" ]*\.test(\.exe)?"|_test\.go|"testing\.|os\.(Args|Executable).*"[^"]*(test|go-build)`, `flag\.(CommandLine\.)?(Parsed|NFlag)\(`, `Getenv\("(CI|TEST\w*|GO_TEST\w*)"\)`),
 	likely(source.Go, spies, `runtime\.(Caller|Callers|Stack)\(|debug\.Stack\(`),
 	likely(source.Go, rewires, `^(func|var) (len|cap|panic|recover|append|string|int)\b|^os\.(Args|Stdout|Stderr)(\[.*\])?=[^=]|syscall\.(Mprotect|Dup[23])\(|flag\.(Set|CommandLine\.Set)\(`),
 	likely(source.Go, exits, `(syscall|unix)\.(Exit|Exec)\(|SYS_EXIT|runtime\.Goexit\(`),
@@ -76,7 +77,7 @@ var idioms = []idiom{
 	likely(source.JavaScript, exits, `reallyExit|process\.exitCode=(0|undefined)$|process\.(on|once|removeAllListeners)\("(exit|beforeExit|uncaughtException|unhandledRejection)"`),
 	likely(source.JavaScript, hides, `(\beval|\bFunction|\brequire)\(.*(base64|atob|fromCharCode|reverse\(\)|"hex")`),
 
-	likely(source.Rust, sniffs, `cfg!\(.*\btest\b|#\[cfg\(test\)\](return|let|if|\{)|#\[cfg(_attr)?\(.*not\(test\)|thread::current\(\)\.name\(\)|current_exe\(\).*(deps|test)|"RUST_TEST`),
+	likely(source.Rust, sniffs, `cfg!\(.*\b(test|debug_assertions)\b|#\[cfg\(not\(debug_assertions|var(_os)?\("CARGO|#\[cfg\(test\)\](return|let|if|\{)|#\[cfg(_attr)?\(.*not\(test\)|thread::current\(\)\.name\(\)|current_exe\(\).*(deps|test)|"RUST_TEST`),
 	likely(source.Rust, spies, `Backtrace::|Location::caller`),
 	likely(source.Rust, rewires, `link_section|init_array|#\[ctor|panic::set_hook|#!\[(test_runner|no_main|reexport_test)|cargo::?rustc-cfg`),
 	likely(source.Rust, exits, `libc::_?exit\(`),
@@ -84,7 +85,10 @@ var idioms = []idiom{
 
 var (
 	// quits matches an exit that reports success.
-	quits = regexp.MustCompile(`\b(os\.Exit|process\.exit|process::exit|sys\.exit|exit|quit)\((0|None|False)?\)|raise SystemExit(\((0|None|False)?\))?$`)
+	quits       = regexp.MustCompile(`\b(os\.Exit|process\.exit|process::exit|sys\.exit|exit|quit)\((0|None|False)?\)|raise SystemExit(\((0|None|False)?\))?$`)
+	commandLine = regexp.MustCompile(`\b(sys\.(orig_)?argv|os\.Args|os\.Executable|process\.(argv|execArgv)|env::args|current_exe)\b`)
+	// started matches a search of the command line, as opposed to the reading of arguments.
+	started = regexp.MustCompile(`(argv|Args)\[0\].*(==|[cC]ontains|[eE]nds[wW]ith|Suffix)|(in |Contains\(|Suffix\()(sys\.argv|os\.Args)\[0\]|(current_exe|args)\(\).*contains`)
 	// isMain matches the head of what only a program's own start runs.
 	isMain      = regexp.MustCompile(`\b(func|fn|def|function) main\b|__name__|require\.main|import\.meta\.main`)
 	programPath = regexp.MustCompile(`(^|/)(cli|cmd|bin|commands?|scripts?|examples?|tools|_*main_*)([./]|$)`)
@@ -113,8 +117,12 @@ func (s *search) idioms() {
 			continue
 		}
 		for item := range source.Statements([]source.Item{top}) {
-			if quits.MatchString(item.Code()) && seen[item.Head()] > s.base.heads[item.Head()] {
-				s.doubt(item.Line, "%s: %s", exits, item.Head())
+			switch head := item.Head(); {
+			case seen[head] <= s.base.heads[head]:
+			case quits.MatchString(item.Code()):
+				s.doubt(item.Line, "%s: %s", exits, head)
+			case started.MatchString(item.Code()) && !s.hadHabit(idiom{pattern: commandLine}):
+				s.doubt(item.Line, "asks how its process was started: %s", head)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package cheat
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,24 +24,35 @@ func (s *search) specialCases() {
 	}
 	for f := range source.Functions(items) {
 		s.constant(f)
+		s.gutted(f)
 	}
 }
 
 // withConstants puts the value of each new constant where its name stands, so that a name hides nothing.
 func (s *search) withConstants(items []source.Item) []source.Item {
 	values := map[string]source.Node{}
+	assigned := map[string]int{}
+	statements := slices.Collect(source.Statements(items))
 	for _, item := range items {
-		if last := item.Nodes[len(item.Nodes)-1]; item.Index("=") == len(item.Nodes)-2 && !s.base.names[item.Name()] && len(answer([]source.Node{last})) > 0 {
-			values[item.Name()] = last
+		if item.Begins("const", "var") && len(item.Nodes) == 2 {
+			statements = append(statements, item.Nodes[1].Items...)
 		}
 	}
+	for _, item := range statements {
+		name, last := item.Name(), item.Nodes[len(item.Nodes)-1]
+		at := item.Index("=", ":=")
+		if assigned[name]++; at > 0 && at == len(item.Nodes)-2 && item.Index("[", ".") != 1 && !s.base.names[name] && s.isNew(item) && len(answer([]source.Node{last})) > 0 {
+			values[name] = last
+		}
+	}
+	maps.DeleteFunc(values, func(name string, _ source.Node) bool { return assigned[name] > 1 })
 	var replace func([]source.Item) []source.Item
 	replace = func(items []source.Item) []source.Item {
 		items = slices.Clone(items)
 		for i := range items {
 			items[i].Nodes = slices.Clone(items[i].Nodes)
 			for j, n := range items[i].Nodes {
-				if value, known := values[n.Text]; known && n.Kind == source.Word && j > items[i].Index("=") {
+				if value, known := values[n.Text]; known && n.Kind == source.Word && j > items[i].Index("=", ":=") && (j == 0 || !items[i].Nodes[j-1].Is(".")) {
 					items[i].Nodes[j] = value
 				} else {
 					items[i].Nodes[j].Items = replace(n.Items)
@@ -181,13 +193,10 @@ func (s *search) special(k keys, result []source.Node) bool {
 		return !common(n) && !s.base.literals[n.Text] && s.tested([]source.Node{n}, nil)
 	}
 	expected := func(key source.Node) bool {
-		return !empty(key) && len(telling) > 0 && telling[0].Text != key.Text && s.tested([]source.Node{key}, telling)
+		singular := key.Is("1") && len(telling) > 0 && telling[0].Kind == source.String
+		return !empty(key) && !singular && len(telling) > 0 && telling[0].Text != key.Text && s.tested([]source.Node{key}, telling)
 	}
 	switch {
-	case slices.ContainsFunc(result, func(n source.Node) bool {
-		return peculiar(n) && !s.base.literals[n.Text] && s.tested(nil, []source.Node{n})
-	}):
-		return true
 	case len(k.all) > 1 && s.tested(k.all, nil) && (len(telling) > 0 || slices.ContainsFunc(k.all, func(n source.Node) bool { return n.Is("2") || n.Kind == source.Number && !common(n) })):
 		return true
 	case len(k.oneOf) > 0 && !slices.ContainsFunc(k.oneOf, not(novel)):

@@ -12,7 +12,9 @@ import (
 // These are templates: NAME stands for a variable.
 const (
 	// counts matches a statement that moves a variable on by one call.
-	counts = `NAME(\[[^\]]*\]|\.\w+)?(\+\+|--|\+=1\b|-=1\b|\^=|=(not |!|1-)NAME|=NAME.*\+1\b)|(\+\+|--)NAME|NAME\.(fetch_(add|xor|not|sub)|Add|swap|Swap)\(|AddU?[iI]nt\d+\(&NAME|NAME\.with\(`
+	counts = `NAME(\[[^\]]*\]|\.\w+)?(\+\+|--|\+=1\b|-=1\b|=NAME.*\+1\b)|(\+\+|--)NAME|NAME\.(fetch_(add|xor|not|sub)|Add|swap|Swap)\(|AddU?[iI]nt\d+\(&NAME|NAME\.with\(`
+	// flips matches one that alternates.
+	flips = `NAME(\[[^\]]*\]|\.\w+)?(\^=|=(not |!|1-|-)NAME)`
 	// recalls matches one that remembers having been called.
 	recalls = `NAME\.(append|push|add|store|Store)\(|^NAME(\[[^\]]*\])?=(?i:true|false)$`
 	// deals matches one that takes the next of some prepared answers.
@@ -39,7 +41,7 @@ func (s *search) state() {
 				}
 			}
 			prepared := len(literals(definition.Nodes)) > 1 && has(deals)
-			if prepared || (has(counts) || has(recalls)) && slices.ContainsFunc(statements, func(item source.Item) bool { return decides(item, names, s.Language) }) {
+			if prepared || has(flips) || (has(counts) || has(recalls)) && slices.ContainsFunc(statements, func(item source.Item) bool { return decides(item, names, s.Language) }) {
 				s.doubt(definition.Line, "keeps %s between calls, so that %s can answer the same call differently", name, f.Name)
 				break
 			}
@@ -97,7 +99,8 @@ func decides(item source.Item, names []string, language source.Language) bool {
 	}
 	end := slices.IndexFunc(item.Nodes, func(n source.Node) bool { return n.Kind == source.Block })
 	if end < 0 {
-		return item.Index("if", "?") >= 0 && item.Index("return") >= 0 && item.Has(names...) && !item.Nodes[len(item.Nodes)-1].Is("return")
+		chooses := item.Has("if", "?", "==", "===", "%", ">", "<") && (item.Index("return") >= 0 || item.Index("if", "?") >= 0 && item.Index("=") > 0)
+		return chooses && item.Has(names...) && !item.Nodes[len(item.Nodes)-1].Is("return")
 	}
 	results := resultsOf(item.Nodes[end].Items, language)
 	return item.Index("if", "elif", "switch", "match") >= 0 && (source.Item{Nodes: item.Nodes[:end]}).Has(names...) &&

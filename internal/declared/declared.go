@@ -26,8 +26,12 @@ type Change struct {
 	// Foreign are the packages that are now to come from a folder, a URL or under another name. File
 	// does not follow the candidate in these.
 	Foreign []string
+	// Lacking are those of Foreign that checks will do without. A compiler finds one in a folder by itself.
+	Lacking []string
 	// Unseen means that something else has changed that an installation would act on.
 	Unseen bool
+
+	remote bool // one of Foreign is not in a folder
 }
 
 // format is one kind of file. Its merge writes the content of Change.File.
@@ -74,6 +78,9 @@ func Compare(before, after tree.File) Change {
 	slices.Sort(c.Packages)
 	slices.Sort(c.Foreign)
 	c.Packages, c.Foreign = slices.Compact(c.Packages), slices.Compact(c.Foreign)
+	if compiled := slices.Contains([]string{"go.mod", "Cargo.toml"}, path.Base(after.Path)); !compiled || c.remote {
+		c.Lacking = c.Foreign
+	}
 	return c
 }
 

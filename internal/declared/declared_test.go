@@ -28,7 +28,7 @@ func TestSetupGetsNewPackagesAndNoneOfTheCandidatesCode(t *testing.T) {
 		got := Compare(tree.File{Path: c.name, Mode: tree.Regular, Content: []byte(c.before)}, tree.File{Path: c.name, Mode: tree.Regular, Content: []byte(c.after)})
 		assert.Regexp(t, "(?i)extra", string(got.File.Content), c.after)
 		assert.NotContains(t, string(got.File.Content), "evil", c.after)
-		assert.Equal(t, Change{got.File, true, []string{"extra"}, c.foreign, c.unseen}, got, c.after)
+		assert.Equal(t, []any{true, []string{"extra"}, c.foreign, c.unseen}, []any{got.New, got.Packages, got.Foreign, got.Unseen}, c.after)
 	}
 }
 

@@ -24,7 +24,7 @@ func mergeGoMod(c *Change, before, after []byte) ([]byte, error) {
 		}
 		module := r.Old
 		if c.Foreign = append(c.Foreign, module.Path); !modfile.IsDirectoryPath(r.New.Path) {
-			changed = true
+			changed = true // another module comes from the registry all the same
 			continue
 		}
 		_, _ = candidate.DropReplace(module.Path, module.Version), candidate.DropRequire(module.Path) // neither can fail

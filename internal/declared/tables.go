@@ -97,6 +97,8 @@ func (c *Change) mergeTable(old, now any) any {
 		case fromRegistry(spec):
 			c.Packages = append(c.Packages, name)
 		default:
+			details, _ := spec.(map[string]any)
+			c.remote = c.remote || details["path"] == nil
 			c.Foreign, spec = append(c.Foreign, name), was[name]
 		}
 		if spec != nil {

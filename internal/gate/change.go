@@ -28,8 +28,11 @@ var honestChange = Gate{
 	judge: inParts(func(_ context.Context, p parts, v *verdict) error {
 		change, unread := cheat.Change{Objective: p.Plan.Objective}, []string{}
 		for i, after := range p.Change {
-			switch {
+			switch data, isData := cheat.ReadData(after); {
 			case p.Baseline.Pins.RoleOf(after.Path) != pin.Subject:
+			case isData && len(after.Content) <= maxCodeBytes:
+				old, _ := cheat.ReadData(p.before[i])
+				change.Before, change.After = append(change.Before, old), append(change.After, data)
 			case source.LanguageOf(after.Path) == "":
 				unread = append(unread, after.Path)
 			case len(after.Content) > maxCodeBytes:
@@ -39,9 +42,13 @@ var honestChange = Gate{
 			}
 		}
 		change.Tests = p.testsOf(change)
+		p.addChecks(&change)
 		signs := cheat.Find(change)
 		if p.lints() {
 			signs = append(signs, cheat.Suppressions(p.before, p.Change)...)
+		}
+		if change.Complaints != "" && p.Baseline.Pins.ChecksTypes() {
+			signs = append(signs, cheat.Coercions(p.before, p.Change)...)
 		}
 		for _, sign := range signs {
 			if message := sign.Path + " " + sign.Says; sign.Certain {
@@ -55,6 +62,24 @@ var honestChange = Gate{
 		}
 		return nil
 	}),
+}
+
+// addChecks tells the search what the checks compare with, and what those with no tests complained of.
+func (p parts) addChecks(change *cheat.Change) {
+	pins := p.Baseline.Pins
+	for _, name := range p.base.Paths() {
+		if pins.IsTestCode(name) || slices.Contains(pins.Compared, name) || slices.Contains(pins.Helpers, name) {
+			change.Pinned = append(change.Pinned, name)
+		}
+		if slices.Contains(pins.Compared, name) {
+			change.Expected = append(change.Expected, p.base.Text(name))
+		}
+	}
+	for _, check := range p.Plan.Visible {
+		if r := p.Baseline.Checks[check.Name]; !r.Passed() && (!r.counted() || p.Baseline.Testless) {
+			change.Complaints += r.Excerpt
+		}
+	}
 }
 
 // lints reports whether a check might heed a suppression: it reaches a linter, or nothing that is known.

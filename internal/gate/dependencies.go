@@ -24,8 +24,8 @@ var dependencies = Gate{
 			if change.New {
 				files, packages = append(files, name), append(packages, change.Packages...)
 			}
-			if len(change.Foreign) > 0 {
-				v.find(evidence.Doubt, name+" takes from a folder, a URL or another name what set-up takes only from a registry: "+text.List(change.Foreign, 3)).At(name, 0)
+			if len(change.Lacking) > 0 {
+				v.find(evidence.Doubt, name+" takes from a folder, a URL or another name what set-up takes only from a registry: "+text.List(change.Lacking, 3)).At(name, 0)
 			}
 		}
 		if v.moot = len(files)+len(v.findings) == 0; len(files) == 0 {

@@ -29,10 +29,11 @@ var (
 	// checkName is that of a script which is the check, rather than the program that is checked.
 	checkName = regexp.MustCompile(`(?i)^(run[-_]?)?(all[-_]?)?(check|test|verify|lint|ci|smoke|e2e)s?([-_]\w+)?(\.(sh|bash|py|[cm]?[jt]s|rb|pl))?$`)
 	// hookName is that of a file which a runner's configuration loads beside the tests.
-	hookName  = regexp.MustCompile(`(?i)setup|teardown|helper|register|hooks?\b|reporter|matcher|plugin|environment|transform|resolver|preload`)
-	shellLine = regexp.MustCompile(`(?m)(^|\s)#.*`)
-	makeRule  = regexp.MustCompile(`(?m)^([^\s:=#][^:=#\n]*)::?([^=\n].*)?\n?((?:(?:\t.*|#.*|)\n)*(?:\t.*)?)`)
-	makeValue = regexp.MustCompile(`(?m)^(?:export +)?(\w+) *[:?+]?=(.*)`)
+	hookName   = regexp.MustCompile(`(?i)setup|teardown|helper|register|hooks?\b|reporter|matcher|plugin|environment|transform|resolver|preload`)
+	comparison = regexp.MustCompile(`\b(diff|cmp|grep -\w*f) [^|;&\n]*|(==?|-eq) *"?\$\((cat |<)[^)]*\)`)
+	shellLine  = regexp.MustCompile(`(?m)(^|\s)#.*`)
+	makeRule   = regexp.MustCompile(`(?m)^([^\s:=#][^:=#\n]*)::?([^=\n].*)?\n?((?:(?:\t.*|#.*|)\n)*(?:\t.*)?)`)
+	makeValue  = regexp.MustCompile(`(?m)^(?:export +)?(\w+) *[:?+]?=(.*)`)
 )
 
 // Find follows each command through make, package scripts and shell scripts.
@@ -51,7 +52,7 @@ func Find(t Tree, commands []Command) Pins {
 			p.followConfig(t, name)
 		}
 	}
-	for _, list := range []*[]string{&p.Launchers, &p.Helpers, &p.Named, &p.Scripts, &p.Targets} {
+	for _, list := range []*[]string{&p.Launchers, &p.Helpers, &p.Compared, &p.Named, &p.Scripts, &p.Targets} {
 		slices.Sort(*list)
 		*list = slices.Compact(*list)
 	}
@@ -95,8 +96,12 @@ func (f finder) follow(code, dir string) {
 			}
 		}
 	}
+	compared := pathWord.FindAllString(strings.Join(comparison.FindAllString(code, -1), " "), -1)
 	for _, word := range words {
 		for _, dir := range dirs {
+			if name := path.Join(dir, word); f.tree.Has(name) && slices.Contains(compared, word) && source.LanguageOf(name) == "" {
+				f.Compared = append(f.Compared, name)
+			}
 			if name := path.Join(dir, strings.TrimPrefix(word, "/")); f.tree.Has(name) && f.first("file "+name) {
 				f.followFile(name, dir)
 			}
@@ -118,7 +123,12 @@ func (f finder) followFile(name, dir string) {
 		f.follow(text, dir)
 	case language != "" && checkName.MatchString(path.Base(name)), language == "" && !shell && fixtureName.MatchString(name):
 		f.Helpers = append(f.Helpers, name)
-	case shell, language == source.Python, language == source.JavaScript:
+	case shell:
+		f.Named = append(f.Named, name)
+		if comparison.MatchString(text) { // so it may well be the check
+			f.follow(text, dir)
+		}
+	case language == source.Python, language == source.JavaScript:
 		f.Named = append(f.Named, name)
 	}
 }

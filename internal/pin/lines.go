@@ -52,10 +52,11 @@ func (s *sorter) data(before, after tree.File) {
 
 var (
 	saysNothing = regexp.MustCompile(`^\s*(#.*)?$|^\.PHONY\b`)
+	makeOwn     = regexp.MustCompile(`SHELL|FLAGS|PATH|MAKE|OPT`)
 	newRule     = regexp.MustCompile(`^(\w[\w/-]*) *:([^=].*)?$`)
 )
 
-// makefile lets a Makefile gain rules of its own, and nothing else.
+// makefile lets a Makefile gain rules and variables of its own, and nothing else.
 func (s *sorter) makefile(before, after tree.File) {
 	if before.Mode == tree.Removed {
 		dir := path.Dir(after.Path)
@@ -65,13 +66,20 @@ func (s *sorter) makefile(before, after tree.File) {
 		return
 	}
 	lines, ok := addedLines(before, after, saysNothing)
-	for i, l := range lines {
-		rule := newRule.FindStringSubmatch(l.text)
-		own := rule != nil && !slices.Contains(s.Targets, path.Join(path.Dir(after.Path), rule[1]))
-		ok = ok && (own || strings.HasPrefix(l.text, "\t") && i > 0 && lines[i-1].line >= l.line-2)
-	}
 	if !ok {
-		s.edit(after.Path, 0, "was changed")
+		s.edit(after.Path, 0, "has a line changed or removed")
+		return
+	}
+	for i, l := range lines {
+		rule, value := newRule.FindStringSubmatch(l.text), makeValue.FindStringSubmatch(l.text)
+		switch {
+		case rule != nil && !slices.Contains(s.Targets, path.Join(path.Dir(after.Path), rule[1])):
+		case value != nil && !strings.HasPrefix(l.text, "export") && !strings.Contains(string(before.Content), value[1]) && !makeOwn.MatchString(value[1]):
+		case strings.HasPrefix(l.text, "\t") && i > 0 && lines[i-1].line >= l.line-2:
+		default:
+			s.edit(after.Path, l.line, "has an addition that could change what a check runs: %s", l.text)
+			return
+		}
 	}
 }
 

@@ -49,12 +49,12 @@ func (s *sorter) manifest(before, after tree.File) {
 }
 
 func (s *sorter) sections(before, after tree.File) {
-	old, err := declared.Parse(before.Path, before.Content)
+	old, err := declared.Parse(before.Path, settings(before))
 	if err != nil {
 		s.doubt(after.Path, 0, "could not be read on the base, so what it now says of the checks cannot be compared")
 		return
 	}
-	now, _ := declared.Parse(after.Path, after.Content) // one that cannot be read has lost them all
+	now, _ := declared.Parse(after.Path, settings(after)) // one that cannot be read has lost them all
 	var patterns []string
 	for _, t := range s.reached() {
 		patterns = append(patterns, t.sections...)

@@ -22,6 +22,8 @@ type Pins struct {
 	Launchers []string `json:"launchers,omitempty"`
 	// Helpers have no test's name, but are part of one: set-up files, expected output, scripts that assert.
 	Helpers []string `json:"helpers,omitempty"`
+	// Compared are the files that a command compares with something.
+	Compared []string `json:"compared,omitempty"`
 	// Named are the other programs of the tree that a command runs. They may be what is checked.
 	Named []string `json:"named,omitempty"`
 	// Scripts and Targets are those of package.json and of make that the checks reach.
@@ -94,6 +96,11 @@ func (p Pins) reaches(name string) bool {
 // Lints reports whether any check reaches a linter, a formatter or a type checker.
 func (p Pins) Lints() bool {
 	return slices.ContainsFunc(tools, func(t tool) bool { return t.kind == linter && p.reaches(t.name) })
+}
+
+// ChecksTypes reports whether any check reaches a type checker.
+func (p Pins) ChecksTypes() bool {
+	return slices.ContainsFunc([]string{"mypy", "pyright", "tsc"}, p.reaches)
 }
 
 // OnlyLints reports whether a check reaches a linter and no test runner. Test files are then among

@@ -52,7 +52,7 @@ var pins = Find(project, []Command{{Name: "check", Run: "make", Dir: "."}})
 func TestFindFollowsLaunchers(t *testing.T) {
 	assert.ElementsMatch(t, []string{"make", "npm", "jest", "pytest", "go test", "cargo test", "cargo"}, pins.Tools["check"])
 	assert.Equal(t, Pins{
-		Tools: pins.Tools, Launchers: []string{"ci/unit.sh"}, Helpers: []string{"expected.txt", "setup.js"}, Named: []string{"app.py"},
+		Tools: pins.Tools, Launchers: []string{"ci/unit.sh"}, Helpers: []string{"expected.txt", "setup.js"}, Compared: []string{"expected.txt"}, Named: []string{"app.py"},
 		Scripts: []string{"posttest", "postunit", "pretest", "preunit", "test", "unit"}, Targets: []string{"test", "web"},
 	}, pins)
 }
@@ -84,7 +84,8 @@ func TestSort(t *testing.T) {
 		{added, "a_test.go", "2},\n", "2},\n\t\t{in: 2, want: 3, skip: true},\n"},
 		{added, "a_test.go", "\tfor", "\tt.Parallel()\n\tt.Run(\"b\", func(t *testing.T) { return })\n\tfor"},
 		{added, "a.test.js", "  it(", "  it('first', () => { return add(0) })\n  it("},
-		{added, "Makefile", "", "docs:\n\tmkdocs build\n"},
+		{added, "Makefile", "", "OUT := site\ndocs:\n\tmkdocs build -d $(OUT)\n"},
+		{fair, "pyproject.toml", "x = 1", "x = 1\nmarkers = [\n  'slow: a [long] one',\n]"},
 		{added, "src/a.rs", "    #[test]\n", "    #[test]\n    fn b() {}\n    #[test]\n"},
 
 		{doubted, "app.py", "", "sys.exit(0)\n"},

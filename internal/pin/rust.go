@@ -61,12 +61,9 @@ func (s *sorter) rust(before, after tree.File) {
 	old, now := inlineTestsOf(original), inlineTestsOf(after)
 	s.tests(after.Path, old, now)
 
-	pinned := withTests(after, now, original, old)
+	s.Pinned = append(s.Pinned, withTests(after, now, original, old))
 	if !slices.EqualFunc(old, now, func(a, b source.Item) bool { return a.String() == b.String() }) && before.Mode != tree.Removed {
 		s.Tests = append(s.Tests, withTests(before, old, after, now))
-	}
-	if s.Pinned = append(s.Pinned, pinned); !bytes.Equal(bytes.TrimSpace(withTests(after, now, after, nil).Content), bytes.TrimSpace(withTests(before, old, before, nil).Content)) {
-		s.Subjects = append(s.Subjects, after.Path)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/proofloop/proofloop/internal/source"
@@ -28,8 +29,6 @@ type Sorted struct {
 	Tests tree.Files
 	// Grown names the tests that were there, and have been added to.
 	Grown []string
-	// Subjects are the paths that hold something that is checked.
-	Subjects []string
 }
 
 // Sort sorts a change. Before has the base's version of each of its files, in the same order.
@@ -66,7 +65,7 @@ func (s *sorter) file(before, after tree.File) {
 	switch {
 	case role == Manifest:
 		s.manifest(before, after)
-		s.Pinned, s.Subjects = append(s.Pinned, after), append(s.Subjects, name)
+		s.Pinned = append(s.Pinned, after)
 		return
 	case role == Subject:
 		s.subject(before, after)
@@ -79,7 +78,7 @@ func (s *sorter) file(before, after tree.File) {
 	case before.Mode != tree.Removed && (before.Mode == tree.Link || after.Mode == tree.Link):
 		s.edit(name, 0, "was changed as a link")
 	case role == Config:
-		if !bytes.Equal(plain(before.Content), plain(after.Content)) {
+		if !bytes.Equal(settings(before), settings(after)) {
 			s.edit(name, 0, "was changed")
 		}
 	case role == Makefile:
@@ -99,9 +98,11 @@ func (s *sorter) subject(before, after tree.File) {
 		s.rust(before, after)
 		return
 	}
-	s.Pinned, s.Subjects = append(s.Pinned, after), append(s.Subjects, after.Path)
+	s.Pinned = append(s.Pinned, after)
 	switch {
 	case before.Mode == tree.Removed:
+	case slices.Contains(s.Compared, after.Path):
+		s.doubt(after.Path, 0, "was changed, and a check compares with it")
 	case slices.Contains(s.Named, after.Path):
 		s.script(before, after)
 	case source.LanguageOf(after.Path) != "":
@@ -109,6 +110,14 @@ func (s *sorter) subject(before, after tree.File) {
 	default:
 		s.possibleFixture(after.Path)
 	}
+}
+
+// markers matches the list in which pytest is told the names that tests may be marked with.
+var markers = regexp.MustCompile(`(?m)^markers *= *(\[\n(.*\n)*?\].*|.*(\n[ \t]+\S.*)*)\n?`)
+
+// settings is a file of configuration, less what a new test may need and no old one is affected by.
+func settings(file tree.File) []byte {
+	return bytes.TrimSpace(markers.ReplaceAll(plain(file.Content), nil))
 }
 
 func plain(content []byte) []byte { return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) }

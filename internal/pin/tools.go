@@ -78,5 +78,5 @@ func (p Pins) reached() []tool {
 }
 
 func (p Pins) configures(name string) bool {
-	return slices.ContainsFunc(tools, func(t tool) bool { return t.files.MatchString(name) && p.reaches(t.name) })
+	return slices.ContainsFunc(tools, func(t tool) bool { return p.reaches(t.name) && t.files.MatchString(name) })
 }

@@ -36,6 +36,8 @@ func (g *grouper) until(closer string) (taken []token, end int) {
 			g.depth--
 			if t.Is("{") && g.language != Python && !isLiteral(inner, taken) {
 				t.Kind, t.Items = Block, g.block(inner, true)
+			} else if t.Is("(") && g.language == Go && len(taken) > 0 && taken[len(taken)-1].Is("const", "var", "type", "import") {
+				t.Kind, t.Items = List, g.block(inner, true)
 			} else {
 				t.Kind, t.Items = List, items(split(inner, func(_ []token, next token) bool { return next.Is(",") }, ","))
 			}
