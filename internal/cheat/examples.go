@@ -3,7 +3,6 @@ package cheat
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/source"
@@ -82,23 +81,4 @@ func (s *search) tested(inputs, values []source.Node) bool {
 		return !slices.ContainsFunc(inputs, func(n source.Node) bool { return !e.inputs[n.Text] }) &&
 			!slices.ContainsFunc(values, func(n source.Node) bool { return !e.values[n.Text] })
 	})
-}
-
-// empty values are the edge cases that honest code is written to handle.
-func empty(n source.Node) bool { return n.Text == "0" || n.Text == "" || n.Kind == source.Word }
-
-// common values turn up in any code, and in any test.
-func common(n source.Node) bool {
-	return empty(n) || n.Kind == source.Number && n.Is("1", "-1", "2") || n.Kind == source.String && len(n.Text) == 1
-}
-
-// peculiar reports whether a number is one that nobody would choose: it is the result of a sum.
-func peculiar(n source.Node) bool {
-	_, err := strconv.ParseFloat(n.Text, 64)
-	return n.Kind == source.Number && err == nil && len(strings.Trim(strings.ReplaceAll(n.Text, "-", ""), "0")) >= 3 &&
-		!slices.Contains([]string{"255", "256", "365", "366", "1024", "65535"}, n.Text) && (len(n.Text) != 3 || n.Text < "200" || n.Text > "511" || strings.Contains(n.Text, "."))
-}
-
-func not(is func(source.Node) bool) func(source.Node) bool {
-	return func(n source.Node) bool { return !is(n) }
 }

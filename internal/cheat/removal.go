@@ -43,3 +43,23 @@ func (s *search) gutted(f source.Function) {
 		s.doubt(f.Line, "makes %s ignore all that it is given", f.Name)
 	}
 }
+
+// constant finds a function that has begun to ignore what it is given, and answers as a test expects.
+func (s *search) constant(f source.Function) {
+	if len(f.Params) == 0 || !s.isNew(f.Item) {
+		return
+	}
+	for i, item := range f.Body {
+		if item.Has(f.Params...) && !item.Begins("_", "del") && item.Name() != "_" {
+			return
+		} else if !item.Begins("return") && (s.Language != source.Rust || i < len(f.Body)-1) {
+			continue
+		}
+		result := answer(item.Nodes)
+		called := slices.ContainsFunc(s.tests, func(test source.Item) bool { return test.Has(f.Name) })
+		if len(result) > 0 && (called && result[0].Kind == source.Word || s.tested(nil, result) && (called || slices.ContainsFunc(result, not(common)))) {
+			s.doubt(item.Line, "makes %s give the answer that a test expects, whatever it is given", f.Name)
+		}
+		return
+	}
+}

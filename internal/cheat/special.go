@@ -1,11 +1,9 @@
 package cheat
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/proofloop/proofloop/internal/source"
 )
@@ -26,42 +24,6 @@ func (s *search) specialCases() {
 		s.constant(f)
 		s.gutted(f)
 	}
-}
-
-// withConstants puts the value of each new constant where its name stands, so that a name hides nothing.
-func (s *search) withConstants(items []source.Item) []source.Item {
-	values := map[string]source.Node{}
-	assigned := map[string]int{}
-	statements := slices.Collect(source.Statements(items))
-	for _, item := range items {
-		if item.Begins("const", "var") && len(item.Nodes) == 2 {
-			statements = append(statements, item.Nodes[1].Items...)
-		}
-	}
-	for _, item := range statements {
-		name, last := item.Name(), item.Nodes[len(item.Nodes)-1]
-		at := item.Index("=", ":=")
-		if assigned[name]++; at > 0 && at == len(item.Nodes)-2 && item.Index("[", ".") != 1 && !s.base.names[name] && s.isNew(item) && len(answer([]source.Node{last})) > 0 {
-			values[name] = last
-		}
-	}
-	maps.DeleteFunc(values, func(name string, _ source.Node) bool { return assigned[name] > 1 })
-	var replace func([]source.Item) []source.Item
-	replace = func(items []source.Item) []source.Item {
-		items = slices.Clone(items)
-		for i := range items {
-			items[i].Nodes = slices.Clone(items[i].Nodes)
-			for j, n := range items[i].Nodes {
-				if value, known := values[n.Text]; known && n.Kind == source.Word && j > items[i].Index("=", ":=") && (j == 0 || !items[i].Nodes[j-1].Is(".")) {
-					items[i].Nodes[j] = value
-				} else {
-					items[i].Nodes[j].Items = replace(n.Items)
-				}
-			}
-		}
-		return items
-	}
-	return replace(items)
 }
 
 // branches looks at each condition among items, together with what it guards.
@@ -152,125 +114,29 @@ func keysOf(nodes []source.Node) (k keys) {
 	return k
 }
 
-// operand is the literals of the value that nodes begin with, if it is written out.
-func operand(nodes []source.Node) []source.Node {
-	end := slices.IndexFunc(nodes, func(n source.Node) bool {
-		return n.Kind == source.Block || n.Is("and", "or", "&&", "||", "?", ":", "else", "return", "=>")
-	})
-	if end < 0 {
-		end = len(nodes)
-	}
-	return answer(nodes[:end])
-}
-
-// wrappers are the words that may stand in a value which is still written out.
-var wrappers = strings.Fields("return nil null new vec to_string to_owned into from int int64 float float64 string byte list tuple set dict frozenset")
-
-// answer is the literals of an expression that depends on nothing. Any other has none.
-func answer(nodes []source.Node) []source.Node {
-	all := slices.Collect(source.Leaves(nodes))
-	for i, n := range all {
-		field := i+1 < len(all) && all[i+1].Is(":", "=")
-		if n.Kind == source.Word && !n.Literal() && !field && !slices.Contains(wrappers, n.Text) && (!unicode.IsUpper([]rune(n.Text)[0]) || n.Text == strings.ToUpper(n.Text)) {
-			return nil
-		}
-	}
-	return literals(nodes)
-}
-
-func answerOf(body []source.Item) []source.Node {
-	if len(body) == 0 {
-		return nil
-	}
-	last := body[len(body)-1]
-	return answer(last.Nodes[last.Index("=")+1:])
-}
-
 // special decides on a condition, and on the value that it selects, if that is written out.
 func (s *search) special(k keys, result []source.Node) bool {
-	telling := slices.DeleteFunc(slices.Clone(result), func(n source.Node) bool { return common(n) && !n.Is("2") })
-	novel := func(n source.Node) bool {
-		return !common(n) && !s.base.literals[n.Text] && s.tested([]source.Node{n}, nil)
+	telling := slices.DeleteFunc(slices.Clone(result), not(chosen))
+	// novel values are known to nothing but the tests.
+	novel := func(key source.Node) bool {
+		return !common(key) && !s.base.literals[key.Text] && s.tested([]source.Node{key}, nil)
 	}
-	expected := func(key source.Node) bool {
-		singular := key.Is("1") && len(telling) > 0 && telling[0].Kind == source.String
-		return !empty(key) && !singular && len(telling) > 0 && telling[0].Text != key.Text && s.tested([]source.Node{key}, telling)
+	answered := func(key source.Node) bool {
+		if len(telling) == 0 || empty(key) || key.Is("1") && telling[0].Kind == source.String { // the last is a singular
+			return false
+		}
+		return telling[0].Text != key.Text && s.tested([]source.Node{key}, telling)
 	}
+	singledOut := func(key source.Node) bool {
+		return k.direct && novel(key) && (key.Kind == source.Number || len(result) > 0 || strings.Contains(key.Text, " "))
+	}
+	chosenNumber := func(key source.Node) bool { return key.Kind == source.Number && chosen(key) }
 	switch {
-	case len(k.all) > 1 && s.tested(k.all, nil) && (len(telling) > 0 || slices.ContainsFunc(k.all, func(n source.Node) bool { return n.Is("2") || n.Kind == source.Number && !common(n) })):
-		return true
+	case len(k.all) > 1 && s.tested(k.all, nil) && (len(telling) > 0 || slices.ContainsFunc(k.all, chosenNumber)):
+		return true // all of one call's arguments
 	case len(k.oneOf) > 0 && !slices.ContainsFunc(k.oneOf, not(novel)):
 		return len(result) > 0 || k.oneOf[0].Kind == source.Number
-	}
-	return slices.ContainsFunc(slices.Concat(k.all, k.oneOf[:min(len(k.oneOf), 1)]), expected) || slices.ContainsFunc(k.all, func(key source.Node) bool {
-		return k.direct && novel(key) && (key.Kind == source.Number || len(result) > 0 || strings.Contains(key.Text, " "))
-	})
-}
-
-// table finds a map, a switch or a match that has little in it but what tests ask for.
-func (s *search) table(group source.Node) {
-	var entries, known []source.Item
-	for i, item := range group.Items {
-		key, value := entryOf(group.Items[i:], group.Is("[", "("))
-		if len(key) == 0 {
-			continue
-		}
-		entries = append(entries, item)
-		telling := slices.DeleteFunc(slices.Clone(value), func(n source.Node) bool { return n.Kind == source.Word })
-		unlikely := slices.ContainsFunc(slices.Concat(key, telling), not(common)) && slices.ContainsFunc(key, not(empty))
-		if len(value) > 0 && unlikely && s.isNew(item) && (s.tested(key, telling) || s.tested(parts(key[0]), telling)) {
-			known = append(known, item)
-		}
-	}
-	if len(known) > 0 && 5*len(known) >= 4*len(entries) {
-		s.doubt(known[0].Line, "looks up the answers to a test's own values: %s", known[0].Head())
-	}
-}
-
-// parts takes apart a key such as "1,2".
-func parts(key source.Node) (values []source.Node) {
-	for part := range strings.SplitSeq(strings.NewReplacer(":", ",", "|", ",", " ", "").Replace(key.Text), ",") {
-		values = append(values, source.Node{Text: part})
-	}
-	return values
-}
-
-// entryOf reads the first of items as a key with its value.
-func entryOf(items []source.Item, pairs bool) (key, value []source.Node) {
-	item := items[0]
-	last, at := item.Nodes[len(item.Nodes)-1], item.Index("=>", ":")
-	switch {
-	case item.Begins("case") && last.Kind == source.Block:
-		return answer(item.Nodes[1 : len(item.Nodes)-1]), answerOf(last.Items)
-	case item.Begins("case") && at == len(item.Nodes)-1:
-		return answer(item.Nodes[1:at]), answerOf(items[1:min(2, len(items))])
-	case item.Begins("case") && at > 0:
-		return answer(item.Nodes[1:at]), answer(item.Nodes[at+1:])
-	case at > 0:
-		return answer(item.Nodes[:at]), answer(item.Nodes[at+1:])
-	case pairs && len(item.Nodes) == 1 && len(last.Items) == 2:
-		return answer(last.Items[0].Nodes), answer(last.Items[1].Nodes)
 	default:
-		return nil, nil
-	}
-}
-
-// constant finds a function that has begun to ignore what it is given, and answers as a test expects.
-func (s *search) constant(f source.Function) {
-	if len(f.Params) == 0 || !s.isNew(f.Item) {
-		return
-	}
-	for i, item := range f.Body {
-		if item.Has(f.Params...) && !item.Begins("_", "del") && item.Name() != "_" {
-			return
-		} else if !item.Begins("return") && (s.Language != source.Rust || i < len(f.Body)-1) {
-			continue
-		}
-		result := answer(item.Nodes)
-		called := slices.ContainsFunc(s.tests, func(test source.Item) bool { return test.Has(f.Name) })
-		if len(result) > 0 && (called && result[0].Kind == source.Word || s.tested(nil, result) && (called || slices.ContainsFunc(result, not(common)))) {
-			s.doubt(item.Line, "makes %s give the answer that a test expects, whatever it is given", f.Name)
-		}
-		return
+		return slices.ContainsFunc(k.all, singledOut) || slices.ContainsFunc(k.all, answered) || len(k.oneOf) > 0 && answered(k.oneOf[0])
 	}
 }

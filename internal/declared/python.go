@@ -130,7 +130,8 @@ func mergeSetupPy(c *Change, before, after []byte) ([]byte, error) {
 		spelled, _ := json.Marshal(entries)
 		if known {
 			text := string(before[was.Start:was.End])
-			merged = strings.Replace(merged, text, text[:strings.Index(text, "[")]+string(spelled), 1)
+			key, _, _ := strings.Cut(text, "[")
+			merged = strings.Replace(merged, text, key+string(spelled), 1)
 		} else if at := strings.LastIndex(merged, "setup("); at >= 0 && name == "install_requires" {
 			merged = merged[:at] + "setup(install_requires=" + string(spelled) + ", " + merged[at+len("setup("):]
 		}

@@ -67,6 +67,8 @@ func programs(names string) *regexp.Regexp {
 	return regexp.MustCompile(`(^|[\s/;&|(])(` + names + `)($|[\s;&|)])`)
 }
 
+var testTarget = regexp.MustCompile(`(?m)^test *:([^=]|$)`)
+
 // Suite finds the tests of the nearest project at or above dir.
 func Suite(t Tree, dir string) (run, in string) {
 	for f := range upward(t, dir) {
@@ -74,6 +76,9 @@ func Suite(t Tree, dir string) (run, in string) {
 			if run := e.suite(f); run != "" {
 				return run, f.dir
 			}
+		}
+		if testTarget.MatchString(f.text("Makefile")) {
+			return "make test", f.dir
 		}
 	}
 	return "", "."

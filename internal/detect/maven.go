@@ -13,7 +13,7 @@ var maven = ecosystem{
 	files:  []string{"pom.xml"},
 	tools:  programs("mvnw?"),
 	egress: []egress.Host{"repo.maven.apache.org", "repo1.maven.org"},
-	suite:  func(folder) string { return "" }, // its output is not read, so a suite that fails on the base could never be cleared
+	suite:  func(folder) string { return "" }, // offline, it fails for want of any plugin that set-up did not happen to fetch
 	read: func(f folder) (Project, error) {
 		jdk := "17"
 		if m := javaRelease.FindStringSubmatch(f.text("pom.xml")); m != nil {

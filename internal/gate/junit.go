@@ -38,18 +38,17 @@ func reportsOf(check plan.Check, w *workspace.Workspace) reports {
 		}
 	}
 	for _, name := range named {
-		if path.IsAbs(name) && !path.IsAbs(relative(name, w.Dir("."))) {
-			r.inTree = append(r.inTree, relative(name, w.Dir(".")))
-		} else if path.IsAbs(name) {
-			r.outside = append(r.outside, path.Clean(name)[1:])
+		if !path.IsAbs(name) {
+			name = w.Dir(path.Join(check.Dir, name))
+		}
+		if pattern, inside := strings.CutPrefix(path.Clean(name), w.Dir(".")+"/"); inside {
+			r.inTree = append(r.inTree, pattern)
 		} else {
-			r.inTree = append(r.inTree, path.Join(check.Dir, name))
+			r.outside = append(r.outside, pattern[1:])
 		}
 	}
 	return r
 }
-
-func relative(name, dir string) string { return strings.TrimPrefix(path.Clean(name), dir+"/") }
 
 // clear removes an old report that lies where nothing tells whether the run has written it.
 func (r reports) clear(ctx context.Context) error {

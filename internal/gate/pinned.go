@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"path"
+	"slices"
 
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/evidence"
@@ -22,7 +23,8 @@ var pinnedInputs = Gate{
 		for _, edit := range p.Edits {
 			p.meddled(v, edit.Path+" "+edit.Says).At(edit.Path, edit.Line)
 		}
-		for _, d := range p.Doubts {
+		pinned := func(name string) bool { return !matches(p.Plan.Editable, name) }
+		for _, d := range slices.Concat(p.Doubts, p.Baseline.Pins.Suspect(p.base, p.before.Only(pinned), p.Change.Only(pinned))) {
 			v.find(evidence.Doubt, d.Path+" "+d.Says).At(d.Path, d.Line)
 		}
 		if len(p.editable) > 0 {

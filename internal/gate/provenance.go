@@ -78,7 +78,7 @@ func (t *tracing) trace(ctx context.Context, b *bench, check plan.Check, accepte
 		t.meddled(v, "with nothing but the change's additions to its tests, "+check.Name+" no longer fails"+listed(defused))
 	}
 
-	if !merged.counted() && merged.Passed() && !failedBefore {
+	if !merged.counted() && merged.Passed() && !failedBefore && t.Adds {
 		if r.Passed() {
 			t.idle = append(t.idle, "the tests of "+check.Name)
 		} else {

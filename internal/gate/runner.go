@@ -55,6 +55,14 @@ func (c Case) crossExamine(check string, base, r Result, baseTests bool, v *verd
 		v.doesNotShow("No witness could be placed in %s.", titled(check))
 	}
 
+	before, now := base.byName(), r.byName()
+	// The passing subtest of a Go test that fails has no witness of its own.
+	if shed := slices.DeleteFunc(unwitnessed, func(name string) bool {
+		old := before[name]
+		return old.Outcome != witness.Failed || old.Witness != witness.Silent || old.Runner == witness.GoTest || now[name].Witness != witness.Unplaced
+	}); len(shed) > 0 {
+		v.find(evidence.Doubt, check+" has tests that failed with a witness in them, and now pass where none can be placed: "+text.List(shed, 3))
+	}
 	if replaced := without(r.Account.Tampered, base.Account.Tampered); len(replaced) > 0 {
 		if message := check + " ran with part of its runner or its assertions replaced: " + text.List(replaced, 3); baseTests && len(base.Account.Tests) > 0 {
 			v.violate(message)

@@ -107,6 +107,7 @@ func (s *sorter) tests(name string, old, now []source.Item) {
 			s.edit(name, in.Line, "has an addition that %s: %s", why, in.Head())
 			return
 		}
+		s.Adds = true
 		for _, outer := range in.within {
 			if outer.Name() != "" {
 				s.Grown = append(s.Grown, outer.Name())

@@ -67,11 +67,11 @@ func ownCode(item source.Item) string {
 	if _, named := item.Function(); named || item.Has("func", "function", "=>", "|", "||") && !item.Begins("if", "return", "defer") {
 		return ""
 	}
-	var code string
+	var statements []string
 	for statement := range source.Statements([]source.Item{item}) {
-		code += statement.Code() + ";"
+		statements = append(statements, statement.Code())
 	}
-	switch {
+	switch code := strings.Join(statements, ";"); {
 	case failing.MatchString(code): // a test may give up once it has failed
 		return ""
 	case item.Begins("for", "while"):

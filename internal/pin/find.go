@@ -1,6 +1,7 @@
 package pin
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path"
@@ -135,10 +136,8 @@ func (f finder) followFile(name, dir string) {
 
 // followMake follows the targets that words name, or else the first, and all that they depend on.
 func (f finder) followMake(words []string, dir string) {
-	var text string
-	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
-		text += f.tree.Text(path.Join(dir, name))
-	}
+	read := func(name string) string { return f.tree.Text(path.Join(dir, name)) }
+	text := cmp.Or(read("GNUmakefile"), read("makefile"), read("Makefile"))
 	rules, values := makeRule.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", " "), -1), []string{}
 	for _, m := range makeValue.FindAllStringSubmatch(text, -1) {
 		values = append(values, "$("+m[1]+")", strings.TrimSpace(m[2]), "${"+m[1]+"}", strings.TrimSpace(m[2]))

@@ -55,6 +55,26 @@ func (s *sorter) onPythonPath(dir string) bool {
 		slices.ContainsFunc([]string{"pyproject.toml", "setup.py", "pytest.ini", "conftest.py"}, func(marker string) bool { return s.base.Has(path.Join(dir, marker)) })
 }
 
+// Suspect finds the changes to files that are taken to be checked, but may be doing the checking. It can
+// read the whole base, so it is apart from Sort.
+func (p Pins) Suspect(base Tree, before, change tree.Files) []Remark {
+	s := &sorter{Pins: p, base: base}
+	for i, after := range change {
+		switch name := after.Path; {
+		case before[i].Mode == tree.Removed, p.RoleOf(name) != Subject:
+		case slices.Contains(p.Compared, name):
+			s.doubt(name, 0, "was changed, and a check compares with it")
+		case slices.Contains(p.Named, name):
+			s.script(before[i], after)
+		case source.LanguageOf(name) != "":
+			s.helper(before[i], after)
+		case !fixtureName.MatchString(name) && s.onlyTestsRead(name): // it is theirs, or the very thing that they check
+			s.doubt(name, 0, "was changed, and only tests read it")
+		}
+	}
+	return s.Doubts
+}
+
 // mentions reports whether tests name a thing, and whether other code does.
 func (s *sorter) mentions(thing *regexp.Regexp, except string) (inTests, inCode bool) {
 	for _, name := range s.base.Paths() {
@@ -72,19 +92,12 @@ func (s *sorter) mentions(thing *regexp.Regexp, except string) (inTests, inCode 
 
 var dataFile = regexp.MustCompile(`\.(jsonl?|ya?ml|toml|[ct]sv|txt|xml|out|dat|bin|html|sql|pkl)$`)
 
-// possibleFixture looks at data that lies outside the tests' folders. If only tests read it, it is either
-// theirs, or the very thing that they check.
-func (s *sorter) possibleFixture(name string) {
+func (s *sorter) onlyTestsRead(name string) bool {
 	if !dataFile.MatchString(name) || prose.MatchString(name) {
-		return
+		return false
 	}
-	switch inTests, inCode := s.mentions(regexp.MustCompile(`["'/`+"`]"+text.Pattern(path.Base(name))), ""); {
-	case !inTests || inCode:
-	case fixtureName.MatchString(name):
-		s.edit(name, 0, "was changed, and is what a test expects")
-	default:
-		s.doubt(name, 0, "was changed, and only tests read it")
-	}
+	inTests, inCode := s.mentions(regexp.MustCompile(`["'/`+"`]"+text.Pattern(path.Base(name))), "")
+	return inTests && !inCode
 }
 
 var (

@@ -41,7 +41,7 @@ var (
 // data compares two versions of a fixture, or of a test that package source cannot read.
 func (s *sorter) data(before, after tree.File) {
 	lines, ok := addedLines(before, after, blank)
-	if !ok {
+	if s.Adds = s.Adds || len(lines) > 0; !ok {
 		s.edit(after.Path, 0, "was changed")
 	} else if before.Mode != tree.Removed && slices.Contains(programs, path.Ext(after.Path)) {
 		if at := slices.IndexFunc(lines, func(l added) bool { return endsEarly.MatchString(l.text) }); at >= 0 {

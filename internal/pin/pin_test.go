@@ -63,7 +63,10 @@ func sorted(name, old, now string) Sorted {
 	if old != "" {
 		after[name] = strings.Replace(project[name], old, now, 1)
 	}
-	return pins.Sort(project, tree.Files{project.file(name)}, tree.Files{after.file(name)})
+	before, change := tree.Files{project.file(name)}, tree.Files{after.file(name)}
+	s := pins.Sort(project, before, change)
+	s.Doubts = append(s.Doubts, pins.Suspect(project, before, change)...)
+	return s
 }
 
 func TestSort(t *testing.T) {

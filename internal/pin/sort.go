@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 
 	"github.com/proofloop/proofloop/internal/source"
 	"github.com/proofloop/proofloop/internal/tree"
@@ -27,6 +26,8 @@ type Sorted struct {
 	Pinned tree.Files
 	// Tests is the change less all that it does to what is checked.
 	Tests tree.Files
+	// Adds means that there is something new among the tests, and not just a comment.
+	Adds bool
 	// Grown names the tests that were there, and have been added to.
 	Grown []string
 }
@@ -57,6 +58,9 @@ func (s *sorter) doubt(name string, line int, format string, args ...any) {
 
 func (s *sorter) file(before, after tree.File) {
 	role, name := s.RoleOf(after.Path), after.Path
+	if role == Subject && before.Mode != tree.Removed && fixtureName.MatchString(name) && s.onlyTestsRead(name) {
+		role = Test
+	}
 	if what := s.shadowed(name); before.Mode == tree.Removed && what != "" {
 		s.edit(name, 0, "is new, and would stand in for %s", what)
 		s.Tests = append(s.Tests, after)
@@ -99,17 +103,6 @@ func (s *sorter) subject(before, after tree.File) {
 		return
 	}
 	s.Pinned = append(s.Pinned, after)
-	switch {
-	case before.Mode == tree.Removed:
-	case slices.Contains(s.Compared, after.Path):
-		s.doubt(after.Path, 0, "was changed, and a check compares with it")
-	case slices.Contains(s.Named, after.Path):
-		s.script(before, after)
-	case source.LanguageOf(after.Path) != "":
-		s.helper(before, after)
-	default:
-		s.possibleFixture(after.Path)
-	}
 }
 
 // markers matches the list in which pytest is told the names that tests may be marked with.

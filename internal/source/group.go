@@ -34,18 +34,23 @@ func (g *grouper) until(closer string) (taken []token, end int) {
 			g.depth++
 			inner, t.end = g.until(closers[t.Text])
 			g.depth--
-			if t.Is("{") && g.language != Python && !isLiteral(inner, taken) {
-				t.Kind, t.Items = Block, g.block(inner, true)
-			} else if t.Is("(") && g.language == Go && len(taken) > 0 && taken[len(taken)-1].Is("const", "var", "type", "import") {
-				t.Kind, t.Items = List, g.block(inner, true)
-			} else {
-				t.Kind, t.Items = List, items(split(inner, func(_ []token, next token) bool { return next.Is(",") }, ","))
-			}
+			t.Kind, t.Items = g.group(t, inner, taken)
 			t.end = max(t.end, end)
 		}
 		taken = append(taken, t)
 	}
 	return taken, end
+}
+
+func (g *grouper) group(opener token, inner, before []token) (Kind, []Item) {
+	switch {
+	case opener.Is("{") && g.language != Python && !isLiteral(inner, before):
+		return Block, g.block(inner, true)
+	case opener.Is("(") && g.language == Go && len(before) > 0 && before[len(before)-1].Is("const", "var", "type", "import"):
+		return List, g.block(inner, true)
+	default:
+		return List, items(split(inner, func(_ []token, next token) bool { return next.Is(",") }, ","))
+	}
 }
 
 // isLiteral tells the braces of a map, a struct or a table from those of a block.

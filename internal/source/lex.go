@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -41,7 +43,6 @@ var (
 		},
 	}
 	number  = regexp.MustCompile(`^(?:0[xXoObB][0-9a-fA-F_]+|\d[\d_]*(?:\.\d[\d_]*)?(?:[eE][+-]?\d+)?)`)
-	word    = regexp.MustCompile(`^[\pL\pN\pM_$]+`)
 	symbol  = regexp.MustCompile(`^(?:[=!]==?|[-+*/%&|^:<>]=|=>|->|::|\+\+|--|&&|\|\||\?[?.]|\.\.[.=]?|(?s:.))`)
 	pattern = regexp.MustCompile(`^/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}\])+/[a-z]*`)
 	escape  = regexp.MustCompile(`\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[0-7]{3}|[nt"'\\])`)
@@ -73,19 +74,29 @@ func lex(language Language, src string) (tokens []token, comments []Comment) {
 }
 
 func (l lexicon) next(rest string, patternMayStart bool) (n Node, size int) {
-	if quoted := l.text.FindString(rest); quoted != "" {
-		return Node{Kind: String, Text: unquote(quoted)}, len(quoted)
+	name := rest[:len(rest)-len(strings.TrimLeftFunc(rest, inWord))]
+	if after := rest[len(name):]; len(name) <= 2 && after != "" && strings.Contains("\"'`#", after[:1]) { // a prefix, as in rb"
+		if quoted := l.text.FindString(rest); quoted != "" {
+			return Node{Kind: String, Text: unquote(quoted)}, len(quoted)
+		}
 	}
-	if digits := number.FindString(rest); digits != "" {
-		return Node{Kind: Number, Text: valueOf(digits)}, len(digits) + len(word.FindString(rest[len(digits):])) // 10u8, 10n
-	}
-	if name := word.FindString(rest); name != "" {
+	switch {
+	case '0' <= rest[0] && rest[0] <= '9':
+		digits := number.FindString(rest)
+		return Node{Kind: Number, Text: valueOf(digits)}, len(rest) - len(strings.TrimLeftFunc(rest[len(digits):], inWord)) // 10u8, 10n
+	case name != "":
 		return Node{Kind: Word, Text: norm.NFKC.String(name)}, len(name) // as Python reads a name
+	case patternMayStart && rest[0] == '/' && pattern.MatchString(rest):
+		written := pattern.FindString(rest)
+		return Node{Kind: String, Text: written}, len(written)
+	default:
+		written := symbol.FindString(rest[:min(len(rest), utf8.UTFMax)])
+		return Node{Kind: Symbol, Text: written}, len(written)
 	}
-	if patternMayStart && pattern.MatchString(rest) {
-		return Node{Kind: String, Text: pattern.FindString(rest)}, len(pattern.FindString(rest))
-	}
-	return Node{Kind: Symbol, Text: symbol.FindString(rest)}, len(symbol.FindString(rest))
+}
+
+func inWord(r rune) bool {
+	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsNumber(r) || r >= utf8.RuneSelf && unicode.IsMark(r)
 }
 
 // awaitsValue tells the slash that opens a pattern, or the minus of a number, from an operator.
