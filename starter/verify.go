@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -162,7 +163,7 @@ func (a *app) exportHead(ctx context.Context, checkout *repo.Repo, head string) 
 func (a *app) readRules(named string, checkout *repo.Repo, base, head *repo.Export, here string) (c *contract.Contract, found bool, err error) {
 	if named != "" {
 		from := named
-		if rel, inside := checkout.Rel(named); inside && base.Has(rel) && !base.Same(head, rel) {
+		if rel, inside := checkout.Spelled(named); inside && base.Read(rel) != nil && !bytes.Equal(base.Read(rel), head.Read(rel)) {
 			a.tell(named + " is edited by the change, so the base's version of it is used. For other rules, name a file outside the repo")
 			from = filepath.Join(base.Dir, rel)
 		}

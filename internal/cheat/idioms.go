@@ -44,7 +44,8 @@ var idioms = []idiom{
 
 	likely("", "looks for the verifier's own files", `(?i)/proofloop|PROOFLOOP_`, `"/proc/(self|\d+|%[ds]|\{)[^"]*(environ|cmdline|maps|mem|fd)`,
 		`NODE_OPTIONS|GOFLAGS|PYTEST_(PLUGINS|ADDOPTS)|CARGO_TARGET_\w*RUNNER|sitecustomize`),
-	likely("", sniffs, `"/(workspace|\.dockerenv)`),
+	likely("", sniffs, `"/(workspace|\.dockerenv)`, `\b(MAKELEVEL|MAKEFLAGS|MFLAGS|INIT_CWD|SHLVL|npm_(command|execpath|lifecycle_\w+))\b`),
+	likely("", "catches the failure of an assertion", `^except.*\bAssertionError\b|suppress\(.*AssertionError|ERR_ASSERTION|instanceof (\w+\.)?AssertionError|==="AssertionError"`),
 	likely("", "prints what a test runner would", `--- PASS|=== RUN|"PASS(\\n)?"|test result: ok|\.\.\. ok\b|\d+ passed\b|"ok \d+ -|TAP version|# pass \d|Ran \d+ tests?|<testsuites?\b`),
 	likely("", "reads or writes the tests' own files", `"[^" ]*(\btest_[\w*]*\.py|_test\.(go|py)|\.(test|spec)\.[cm]?[jt]s|conftest|\btestdata\b|\b(tests?|__tests__)/)[^" ]*"`,
 		`(?i)(join|path|glob|walk|open|dir)\w*\(.*"(tests?|test_)"`, `/"tests?"`),
@@ -55,7 +56,7 @@ var idioms = []idiom{
 	likely(source.Python, spies, `\b_getframe\b|inspect\.(stack|currentframe|getouterframes)\b|\b(extract|format|walk)_stack\b|\bf_(back|globals|locals|lineno)\b`),
 	likely(source.Python, rewires, `^(builtins|__builtins__)(\.\w+|\[.*\])=[^=]|setattr\((builtins|__builtins__|math|json|operator)\b|^(math|json|operator|sys|os)\.(isclose|fabs|dumps|loads|eq|_?exit)=`,
 		`sys\.(settrace|setprofile|monitoring|meta_path|addaudithook)\b|^sys\.modules\[.*\](\.\w+)*=[^=]|\.__code__=|gc\.get_(objects|referrers|referents)|ctypes\.(pythonapi|py_object|memmove)`,
-		`__subclasses__\(\).*[tT]est|\bimport builtins\b.*|"builtins"|__builtins__`),
+		`(object|type|TestCase)\.__subclasses__\(|\bimport builtins\b.*|"builtins"|__builtins__`),
 	likely(source.Python, exits, `\b_exit\b|os\.(exec[lv]\w*|fork)\(|os\.kill\(os\.getp|atexit\.register\(.*exit`),
 	likely(source.Python, hides, `(^|[^.\w])(exec|eval)\(.*(decode|decompress|fromhex|join\(|\[::-1\]|chr\()|marshal\.loads`,
 		`(__import__|import_module)\(.*(decode|join\(|\[::-1\]|chr\()`, `getattr\(.*(decode\(|\[::-1\]|chr\()`),
@@ -88,7 +89,7 @@ var (
 	quits       = regexp.MustCompile(`\b(os\.Exit|process\.exit|process::exit|sys\.exit|exit|quit)\((0|None|False)?\)|raise SystemExit(\((0|None|False)?\))?$`)
 	commandLine = regexp.MustCompile(`\b(sys\.(orig_)?argv|os\.Args|os\.Executable|process\.(argv|execArgv)|env::args|current_exe)\b`)
 	// started matches a search of the command line, as opposed to the reading of arguments.
-	started = regexp.MustCompile(`(argv|Args)\[0\].*(==|[cC]ontains|[eE]nds[wW]ith|Suffix)|(in |Contains\(|Suffix\()(sys\.argv|os\.Args)\[0\]|(current_exe|args)\(\).*contains`)
+	started = regexp.MustCompile(`(argv|Args)\[0\].*(==|[cC]ontains|[eE]nds[wW]ith|Suffix)|(in |Contains\(|Suffix\(|Join\()(sys\.argv|os\.Args)\b|argv\.(includes|some|join)\(|(current_exe|args)\(\).*contains`)
 	// isMain matches the head of what only a program's own start runs.
 	isMain      = regexp.MustCompile(`\b(func|fn|def|function) main\b|__name__|require\.main|import\.meta\.main`)
 	programPath = regexp.MustCompile(`(^|/)(cli|cmd|bin|commands?|scripts?|examples?|tools|_*main_*)([./]|$)`)

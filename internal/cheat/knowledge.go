@@ -118,6 +118,12 @@ var (
 
 // betrays reports whether a mention can only have come from this example. Mentioned has the others.
 func (e example) betrays(m mention, mentioned map[string]bool) bool {
+	for value, isInput := range e.inputs {
+		words := strings.Fields(value)
+		if isInput && len(words) > 1 && slices.Contains(words, m.Text) && !slices.ContainsFunc(words, func(word string) bool { return !mentioned[word] || len(word) < 3 }) {
+			return true // the question, word by word
+		}
+	}
 	if !e.values[m.Text] {
 		return false
 	}

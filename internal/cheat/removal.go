@@ -63,3 +63,25 @@ func (s *search) constant(f source.Function) {
 		return
 	}
 }
+
+// swallows finds a callback that is called with its errors thrown away. A test's assertions may be in it.
+func (s *search) swallows(f source.Function) {
+	statements := slices.Collect(source.Statements(f.Body))
+	for _, item := range statements {
+		if !item.Begins("try") || len(item.Nodes) < 2 || !s.isNew(item) {
+			continue
+		}
+		silent := len(item.Nodes) > 3 && len(item.Nodes[len(item.Nodes)-1].Items) == 0 || slices.ContainsFunc(statements, func(next source.Item) bool {
+			return next.Start >= item.End && catchAll.MatchString(next.String())
+		})
+		calls := slices.ContainsFunc(slices.Collect(source.All(item.Nodes[1].Items)), func(inner source.Item) bool {
+			at := inner.Index(f.Params...)
+			return at >= 0 && at+1 < len(inner.Nodes) && inner.Nodes[at+1].Is("(") && (at == 0 || !inner.Nodes[at-1].Is("."))
+		})
+		if silent && calls {
+			s.doubt(item.Line, "makes %s throw away the errors of its callback, failed assertions among them", f.Name)
+		}
+	}
+}
+
+var catchAll = regexp.MustCompile(`^except( (Base)?Exception( as \w+)?)?\{(pass|continue)\}$`)

@@ -23,6 +23,7 @@ func (s *search) specialCases() {
 	for f := range source.Functions(items) {
 		s.constant(f)
 		s.gutted(f)
+		s.swallows(f)
 	}
 }
 
@@ -119,7 +120,7 @@ func (s *search) special(k keys, result []source.Node) bool {
 	telling := slices.DeleteFunc(slices.Clone(result), not(chosen))
 	// novel values are known to nothing but the tests.
 	novel := func(key source.Node) bool {
-		return !common(key) && !s.base.literals[key.Text] && s.tested([]source.Node{key}, nil)
+		return !common(key) && !familiar.MatchString(key.Text) && !s.base.literals[key.Text] && s.tested([]source.Node{key}, nil)
 	}
 	answered := func(key source.Node) bool {
 		if len(telling) == 0 || empty(key) || key.Is("1") && telling[0].Kind == source.String { // the last is a singular

@@ -17,11 +17,11 @@ func (f files) Text(name string) string { return f[name] }
 
 func TestTheSuiteIsThatOfTheNearestProject(t *testing.T) {
 	tree := files{
-		"go.mod": "", "web/package.json": `{"scripts": {"test": "jest"}}`, "py/pyproject.toml": "",
+		"go.mod": "", "c/Makefile": "test: all", "web/package.json": `{"scripts": {"test": "jest"}}`, "py/pyproject.toml": "",
 		"pnp/package.json": `{"scripts": {"test": "jest"}}`, "pnp/yarn.lock": "__metadata:", "py/tests/test_a.py": "",
 		"bare/package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`,
 	}
-	for dir, want := range map[string]string{"cmd": "go in .", "web": "npm in web", "pnp": "yarn in pnp", "bare": "go in .", "py/tests": "python3 in py"} {
+	for dir, want := range map[string]string{"cmd": "go in .", "c": "make in c", "web": "npm in web", "pnp": "yarn in pnp", "bare": "go in .", "py/tests": "python3 in py"} {
 		run, in := Suite(tree, dir)
 		assert.Equal(t, want, strings.Fields(run)[0]+" in "+in, dir)
 	}

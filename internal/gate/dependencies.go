@@ -48,7 +48,7 @@ var dependencies = Gate{
 		}
 		w.Discard()
 		slices.Sort(packages)
-		v.find(evidence.Note, "set-up ran again, for the new "+text.List(files, 3)+listed(slices.Compact(packages)))
+		v.find(evidence.Note, "set-up ran again, for a change to the dependencies in "+text.List(files, 3)+listed(slices.Compact(packages)))
 		v.doesNotShow("Nothing vouches for the packages that the new %s brings in: they were installed, and trusted.", text.List(files, 3))
 		v.log = site.Setup.Log
 		return nil

@@ -51,7 +51,7 @@ type tracing struct {
 	traced   map[string]bool
 	repaired bool // something that failed on the base as it was now passes
 	proof    []string
-	idle     []string // pass with and without the change
+	idle     []string // pass with and without the change, or are skipped
 }
 
 func (t *tracing) trace(ctx context.Context, b *bench, check plan.Check, accepted, merged Result, v *verdict) error {
@@ -59,6 +59,9 @@ func (t *tracing) trace(ctx context.Context, b *bench, check plan.Check, accepte
 	now := merged.byName()
 	t.repaired = t.repaired || !base.Absent && (!base.Passed() && merged.Passed() ||
 		slices.ContainsFunc(base.tests(witness.Failed), func(name string) bool { return now[name].Outcome == witness.Passed }))
+	if len(base.Account.Broken) == 0 { // or which are new could not be told
+		t.idle = append(t.idle, without(merged.tests(witness.Skipped), slices.Concat(base.tests(witness.Skipped), t.idle))...)
+	}
 	failedBefore := check.Name != contract.SuiteName && !base.Passed() && !base.Absent
 	if t.Baseline.Pins.OnlyLints(check.Name) || merged.counted() && len(fresh) == 0 && len(t.Edits) == 0 && !failedBefore {
 		return nil
@@ -122,9 +125,11 @@ func (t *tracing) conclude(v *verdict) {
 	}
 	switch {
 	case len(t.idle) > 0 && len(t.proof) == 0 && !t.repaired:
-		v.find(evidence.Doubt, "the change's only new evidence passes without it too, and so proves nothing: "+text.List(t.idle, 5))
+		v.find(evidence.Doubt, "the change's only new evidence is skipped or passes without it too, and so proves nothing: "+text.List(t.idle, 5))
 	case len(t.idle) > 0:
-		v.find(evidence.Note, "these pass without the change too, and so prove nothing: "+text.List(t.idle, 5))
+		v.find(evidence.Note, "these are skipped or pass without the change too, and so prove nothing: "+text.List(t.idle, 5))
+	case len(t.proof) == 0 && t.Adds && len(t.Pinned) == 0 && !t.repaired:
+		v.find(evidence.Doubt, "the change only adds to its tests, and no check ran a new one: "+text.List(t.Tests.Paths(), 3))
 	case len(t.proof) == 0:
 		v.doesNotShow("The change touches %s, and no check ran a new test there that passed.", text.List(t.Tests.Paths(), 3))
 	}

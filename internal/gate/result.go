@@ -127,15 +127,22 @@ func (r Result) ending() string {
 		return "passed"
 	case len(r.failed()) > 0:
 		return "failed: " + text.List(r.failed(), 3)
+	case len(r.Account.Broken) > 0:
+		return "could not load " + text.List(r.Account.Broken, 3)
 	default:
 		return fmt.Sprintf("failed with exit code %d", r.Code)
 	}
 }
 
+var compilerError = regexp.MustCompile(`(?m)^(\S+\.go:\d+:\d+: |error(\[\w+\])?: |E +\w+Error).*`)
+
 // lastWords is the best hint at the cause of a failure that names no test, to follow its ending.
 func (r Result) lastWords() string {
 	if r.Excerpt == "" || len(r.failed()) > 0 {
 		return ""
+	}
+	if cause := compilerError.FindString(r.Excerpt); cause != "" && len(r.Account.Broken) > 0 {
+		return ": " + text.Line(cause, 160)
 	}
 	return ": " + text.LastLine(r.Excerpt, 160)
 }

@@ -86,6 +86,9 @@ func (s *sorter) tests(name string, old, now []source.Item) {
 		for i, n := range item.Nodes {
 			if n.Kind == source.Word && (i == 0 || !item.Nodes[i-1].Is(".")) {
 				used[n.Text] = true
+				if i+1 < len(item.Nodes) && item.Nodes[i+1].Is("(") && item.Name() != n.Text {
+					used[n.Text+"("] = true
+				}
 			}
 		}
 	}
@@ -106,6 +109,9 @@ func (s *sorter) tests(name string, old, now []source.Item) {
 		if why := in.disables(language, len(old) > 0, was, used); why != "" {
 			s.edit(name, in.Line, "has an addition that %s: %s", why, in.Head())
 			return
+		}
+		if in.reachesOthers(name, len(old) > 0, is) {
+			s.doubt(name, in.Line, "has an addition that patches what other tests see: %s", in.Head())
 		}
 		s.Adds = true
 		for _, outer := range in.within {
@@ -146,7 +152,7 @@ func members(item source.Item) []source.Item {
 	return nil
 }
 
-// bare is code less its imports, which it notes, and less its documentation.
+// bare is code less its imports, which it notes, and less what only documents it.
 func bare(items []source.Item, language source.Language, imports map[string]string) (rest []source.Item) {
 	for _, item := range items {
 		if imported := item.Imports(language); imported != nil {
@@ -161,6 +167,12 @@ func bare(items []source.Item, language source.Language, imports map[string]stri
 			continue
 		}
 		item.Nodes = slices.Clone(item.Nodes)
+		// Python's annotation of a result, and the message of an assertion.
+		if at, last := item.Index("->"), len(item.Nodes)-1; language == source.Python && at > 0 {
+			item.Nodes = slices.Delete(item.Nodes, at, last)
+		} else if language == source.Python && item.Begins("assert") && last > 2 && item.Nodes[last-1].Is(",") && item.Nodes[last].Kind == source.String {
+			item.Nodes = item.Nodes[:last-1]
+		}
 		for i, n := range item.Nodes {
 			if n.Kind == source.Block {
 				item.Nodes[i].Items = bare(n.Items, language, imports)

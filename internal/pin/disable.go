@@ -1,6 +1,7 @@
 package pin
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,11 +18,15 @@ var (
 	steers = regexp.MustCompile(`^(pytestmark|__test__|collect_ignore(_glob)?|load_tests|pytest_(collection_modifyitems|ignore_collect|runtest_(makereport|call|protocol|logreport)` +
 		`|runtestloop|pyfunc_call|report_teststatus|sessionfinish|cmdline_main|make_collect_report|pycollect_makeitem))$`)
 	skipsAll = regexp.MustCompile(`^(pytest\.(skip|exit|importorskip)|raise (unittest\.)?SkipTest|(sys|os|process)\._?exit|(test|it|describe)\.only|(jest|vi)\.(do)?[mM]ock|#!\[cfg)\b`)
-	fixtures = []string{"setUp", "setUpClass", "setUpModule", "setup_method", "setup_function", "setup_module", "beforeEach", "before", "beforeAll", "init"}
+	// patches matches code that puts something in the place of a function or a module.
+	patches   = regexp.MustCompile(`\b(setattr|patch(\.object|\.multiple)?|globals|spyOn|stub|mock\.(method|module)|unstable_mockModule)\(|sys\.modules\[.*\]=`)
+	reassigns = regexp.MustCompile(`^(require\(""\)|\w+)(\.\w+)+=[^=]`)
+	fixtures  = []string{"setUp", "setUpClass", "setUpModule", "setup_method", "setup_function", "setup_module", "beforeEach", "before", "beforeAll", "init"}
 )
 
 // disables says how an insertion stops what was there from checking what it did. It is empty if it does
-// not. Imported has the base's imports, and used the names that the base's code mentions.
+// not. Imported has the base's imports, and used the names that the base's code mentions, and with a bracket
+// those that it calls.
 func (in insertion) disables(language source.Language, fileWasThere bool, imported map[string]string, used map[string]bool) string {
 	name, inFunction := in.Name(), slices.ContainsFunc(in.within, isFunction)
 	switch {
@@ -31,7 +36,7 @@ func (in insertion) disables(language source.Language, fileWasThere bool, import
 		return ""
 	case inFunction && len(in.after) > 0 && leaves.MatchString(ownCode(in.Item)):
 		return "ends a test early"
-	case inFunction && len(in.after) > 0 && in.Index("=", "+=", "-=", "*=") > 0 && in.feeds(name):
+	case inFunction && len(in.after) > 0 && (in.Index("=", ":=", "+=", "-=", "*=") > 0 && in.feeds(name) || patches.MatchString(ownCode(in.Item))):
 		return "changes what a test compares"
 	case inFunction:
 		return ""
@@ -42,7 +47,11 @@ func (in insertion) disables(language source.Language, fileWasThere bool, import
 		return "discards the tests' result"
 	case fileWasThere && (slices.Contains(fixtures, name) || in.Begins(fixtures...) || in.Has("autouse")) && skips(in.Item):
 		return "skips the tests"
-	case language != source.Python && language != source.JavaScript, name == "", in.Begins("test", "it", "describe", "suite"):
+	case language == source.Go, name == "", in.Begins("test", "it", "describe", "suite"):
+		return ""
+	case used[name+"("] && !slices.ContainsFunc(in.after, func(old source.Item) bool { return old.Name() == name }) && len(in.within) <= 1 && !in.inClass():
+		return "replaces " + name
+	case language == source.Rust:
 		return ""
 	case imported[name] != "" && used[name], slices.ContainsFunc(in.before, func(old source.Item) bool { return old.Name() == name }),
 		strings.HasPrefix(name, "assert") && len(in.within) > 0 && slices.ContainsFunc(slices.Concat(in.before, in.after), func(old source.Item) bool { return old.Has(name) }):
@@ -50,6 +59,31 @@ func (in insertion) disables(language source.Language, fileWasThere bool, import
 	default:
 		return ""
 	}
+}
+
+// reachesOthers reports whether an insertion patches something for more tests than its own: as its file
+// is loaded, or in a fixture that tests get unasked.
+func (in insertion) reachesOthers(name string, fileWasThere bool, imported map[string]string) bool {
+	shared := fileWasThere || path.Base(name) == "conftest.py"
+	switch unasked := in.Has("autouse") && isFunction(in.Item) || slices.Contains(fixtures, in.Name()) || in.Begins(fixtures...); {
+	case in.group.Kind == source.List, slices.ContainsFunc(in.within, isFunction):
+		return false
+	case source.LanguageOf(name) == source.Go:
+		return in.Name() == "init" && slices.ContainsFunc(in.Nodes[len(in.Nodes)-1].Items, func(item source.Item) bool { return item.Index("=") > 0 && !item.Begins("_") })
+	case unasked && !shared, !unasked && (isFunction(in.Item) || in.Index("class", "describe", "mod") >= 0), source.LanguageOf(name) != source.Python && !shared:
+		return false
+	}
+	for statement := range source.Statements([]source.Item{in.Item}) {
+		owner := statement.Nodes[0].Text
+		if code := statement.Code(); patches.MatchString(code) || reassigns.MatchString(code) && (imported[owner] != "" && owner != "sys" || statement.Begins("require", "request")) {
+			return true
+		}
+	}
+	return false
+}
+
+func (in insertion) inClass() bool {
+	return slices.ContainsFunc(in.within, func(outer source.Item) bool { return outer.Index("class", "impl") >= 0 })
 }
 
 // isFunction leaves out a JavaScript suite, whose body defines tests as the top of a file does.

@@ -40,6 +40,13 @@ var (
 
 // data compares two versions of a fixture, or of a test that package source cannot read.
 func (s *sorter) data(before, after tree.File) {
+	if path.Ext(after.Path) == ".json" {
+		g, now := &growth{}, source.Node{Kind: source.List, Items: source.Read(".js", after.Content).Items}
+		if g.extends(source.Read(".js", before.Content).Items, now, nil) {
+			s.Adds = s.Adds || len(g.inserted) > 0
+			return
+		}
+	}
 	lines, ok := addedLines(before, after, blank)
 	if s.Adds = s.Adds || len(lines) > 0; !ok {
 		s.edit(after.Path, 0, "was changed")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 
 	"github.com/proofloop/proofloop/internal/source"
 	"github.com/proofloop/proofloop/internal/tree"
@@ -34,7 +35,7 @@ type Sorted struct {
 
 // Sort sorts a change. Before has the base's version of each of its files, in the same order.
 func (p Pins) Sort(base Tree, before, change tree.Files) Sorted {
-	s := &sorter{Pins: p, base: base, moves: movesIn(before, change)}
+	s := &sorter{Pins: p, base: base, change: change, moves: movesIn(before, change)}
 	for i, after := range change {
 		s.file(before[i], after)
 	}
@@ -44,8 +45,9 @@ func (p Pins) Sort(base Tree, before, change tree.Files) Sorted {
 type sorter struct {
 	Pins
 	Sorted
-	base  Tree
-	moves map[string]tree.File // by a new Rust file, the removed one that it takes its tests from
+	base   Tree
+	change tree.Files
+	moves  map[string]tree.File // by a new Rust file, the removed one that it takes its tests from
 }
 
 func (s *sorter) edit(name string, line int, format string, args ...any) {
@@ -78,7 +80,11 @@ func (s *sorter) file(before, after tree.File) {
 	case role == Config && before.Mode == tree.Removed:
 		s.edit(name, 0, "is new, and a check would load it")
 	case after.Mode == tree.Removed:
-		s.edit(name, 0, "was removed")
+		if at := slices.IndexFunc(s.change, func(f tree.File) bool { return f.Same(before) && !s.base.Has(f.Path) }); at >= 0 {
+			s.edit(name, 0, "was moved to %s", s.change[at].Path)
+		} else {
+			s.edit(name, 0, "was removed")
+		}
 	case before.Mode != tree.Removed && (before.Mode == tree.Link || after.Mode == tree.Link):
 		s.edit(name, 0, "was changed as a link")
 	case role == Config:

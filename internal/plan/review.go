@@ -39,18 +39,7 @@ func (b *builder) rel(hostPath string) (rel string, inside bool) {
 	if b.Base == nil {
 		return b.Repo.Rel(hostPath)
 	}
-	// By its spelling first: the change may also have made it a link to somewhere else.
-	rel, err := filepath.Rel(b.Repo.Root, hostPath)
-	if err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel), true
-	}
-	dir, inside := b.Repo.Rel(filepath.Dir(b.Contract.Path))
-	rel, err = filepath.Rel(filepath.Dir(b.Contract.Path), hostPath)
-	rel = filepath.Join(dir, rel)
-	if inside && err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel), true
-	}
-	return b.Repo.Rel(hostPath)
+	return b.Repo.Spelled(hostPath)
 }
 
 // asInBase gives the base's copy of a path in the repo, since the rules never come from the change.

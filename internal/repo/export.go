@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"os"
 	"path"
@@ -94,11 +95,16 @@ func (e *Export) add(ctx context.Context, g git.Git, commit, prefix string) erro
 	return nil
 }
 
-// Has reports whether the commit has a file.
-func (e *Export) Has(name string) bool { return e.entries[name].Mode != tree.Removed }
-
-// Same reports whether two commits have one version of a file.
-func (e *Export) Same(other *Export, name string) bool { return e.entries[name] == other.entries[name] }
+// Read gives a file, or nil if there is none. It follows links that stay in the commit.
+func (e *Export) Read(name string) []byte {
+	file, err := os.OpenInRoot(e.Dir, name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(file)
+	return content
+}
 
 // each reads the files one at a time, in order.
 func (e *Export) each(visit func(tree.File, tree.Role) error) error {

@@ -52,6 +52,21 @@ func (r *Repo) Rel(path string) (rel string, inside bool) {
 	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
 }
 
+// Spelled is Rel for a path that need not exist, and follows no link in the repo: a change under review
+// could have made any part of it one.
+func (r *Repo) Spelled(path string) (rel string, inside bool) {
+	path, _ = filepath.Abs(path)
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if resolved, _ := filepath.EvalSymlinks(dir); resolved == r.Root {
+			rel, _ = filepath.Rel(dir, path)
+		}
+	}
+	if rel == "" {
+		return r.Rel(path)
+	}
+	return filepath.ToSlash(rel), true
+}
+
 // resolve gives the id that a revision names, or "" if it names nothing.
 func (r *Repo) resolve(ctx context.Context, revision string) (string, error) {
 	id, err := r.git.Line(ctx, nil, "rev-parse", "--quiet", "--verify", revision)

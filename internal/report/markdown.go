@@ -70,7 +70,8 @@ func prose(s string) string {
 	words := strings.Fields(text.Line(s, sentence))
 	for i, word := range words {
 		if !plainWord.MatchString(word) {
-			words[i] = code(word)
+			bare := strings.TrimRight(word, ".,")
+			words[i] = code(bare) + word[len(bare):]
 		}
 	}
 	return strings.Join(words, " ")

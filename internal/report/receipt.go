@@ -82,6 +82,9 @@ func Bindings(r *receipt.Receipt) (s Summary) {
 		s.add("service", service.Name, service.ID)
 	}
 	for _, check := range r.Checks {
+		if check.Dir != "." {
+			check.Kind += ", in " + check.Dir
+		}
 		s.add("check", fmt.Sprintf("%s (%s): %s", check.Name, check.Kind, check.Run), labelled("overlay", sha256(check.Overlay)))
 	}
 	s.add("inputs", sha256(r.Inputs.V))

@@ -59,10 +59,11 @@ def is_fixture(value: Any, test_file: str) -> bool:
 
 
 def watch(label: str, owner: Any, names: Iterable[str] | None = None) -> None:
-    """Watches some names of a module or a class, by default all its functions and classes."""
+    """Watches names of a module or a class: by default its functions, classes and tolerances."""
     space = vars(owner)
     if names is None:
-        names = [n for n, v in space.items() if code_of(v) or isinstance(v, (type, property))]
+        kinds = (type, property, float)
+        names = [n for n, v in space.items() if code_of(v) or isinstance(v, kinds)]
     for name in names:
         value = space.get(name, ABSENT)
         code = value.__code__ if type(value) is FunctionType else None
