@@ -49,7 +49,7 @@ bench: ready
 # The battery's changes through `verify` as well as `repair`.
 battery: ready
 	@docker/testimage.sh
-	@$(GO_TEST) -run=TestBattery ./e2e -verify
+	@$(GO_TEST) ./e2e -run=TestBattery -verify
 
 # Adds a history for each story that has none. Those that exist stay: released runs look like them.
 histories: ready

@@ -22,6 +22,10 @@ var keywords = []string{"if", "elif", "for", "while", "switch", "match", "catch"
 // Function reads the item as a function, a method or a named closure, if it is one.
 func (i Item) Function() (f Function, ok bool) {
 	last := i.Nodes[len(i.Nodes)-1]
+	if at := i.Index("=>"); at > 2 && at < len(i.Nodes)-1 && !last.Is("{") && i.Nodes[at-2].Is("=", ":", "async") { // f = (a) => a + 1
+		result := Item{Nodes: append([]Node{{Text: "return"}}, i.Nodes[at+1:]...), Line: i.Line, Start: i.Start, End: i.End}
+		last = Node{Kind: Block, Text: "{", Items: []Item{result}}
+	}
 	// Braces round one expression with a comma in it read as a list.
 	if !last.Is("{") || i.Begins("if", "elif", "else", "for", "while", "switch", "match", "with", "try", "except", "case", "return") ||
 		i.Index("class", "struct", "impl", "enum", "trait", "interface") >= 0 && i.Index("fn", "func") < 0 {
