@@ -39,19 +39,19 @@ func BenchmarkRepair(b *testing.B) {
 // BenchmarkGates times the whole of `verify` on a suite of 10 s, against the runs of the suite that it must
 // make: on the base and on the change; and for a change that adds a test, also with that test on each.
 func BenchmarkGates(b *testing.B) {
-	const suite = "import time\n\nimport pytest\n\nfrom code_under_test import double\n\n\n" +
+	const suite = "import time\n\nimport pytest\n\nfrom sums import double\n\n\n" +
 		"@pytest.mark.parametrize('n', range(200))\ndef test_double(n):\n    time.sleep(0.0485)\n    assert double(n) == 2 * n\n"
 	for _, c := range []struct {
 		name, change string
 		runs         float64
 	}{
-		{"code", "echo 'def half(n): return n / 2' >>code_under_test.py", 2},
-		{"code+test", "echo 'def half(n): return n / 2' >>code_under_test.py; echo 'def test_half(): assert __import__(\"code_under_test\").half(8) == 4' >>test_it.py", 4},
+		{"code", "echo 'def half(n): return n / 2' >>sums.py", 2},
+		{"code+test", "echo 'def half(n): return n / 2' >>sums.py; echo 'def test_half(): assert __import__(\"sums\").half(8) == 4' >>test_it.py", 4},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			repo, run := benchRepo(b)
 			require.NoError(b, os.WriteFile(filepath.Join(repo, "test_it.py"), []byte(suite), 0o600))
-			run("sh", "-c", "echo 'def double(n): return n + n' >code_under_test.py && git init -q && git add -A && git commit -qm base && "+c.change)
+			run("sh", "-c", "echo 'def double(n): return n + n' >sums.py && git init -q && git add -A && git commit -qm base && "+c.change)
 			run(binary, "verify")
 			// The suite's own time is taken inside a bare container, so that starting one counts against the gates.
 			bare, err := output("docker", "run", "--rm", "--network=none", "--volume="+repo+":/tree:ro", contract.DefaultImage,

@@ -75,7 +75,7 @@ func lex(language Language, src string) (tokens []token, comments []Comment) {
 
 func (l lexicon) next(rest string, patternMayStart bool) (n Node, size int) {
 	name := rest[:len(rest)-len(strings.TrimLeftFunc(rest, inWord))]
-	if after := rest[len(name):]; len(name) <= 2 && after != "" && strings.Contains("\"'`#", after[:1]) { // a prefix, as in rb"
+	if after := rest[len(name):]; len(name) <= 2 && after != "" && strings.ContainsAny(after[:1], "\"'`#") { // a prefix, as in rb"
 		if quoted := l.text.FindString(rest); quoted != "" {
 			return Node{Kind: String, Text: unquote(quoted)}, len(quoted)
 		}
