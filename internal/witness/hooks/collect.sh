@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Prints each line of the records as FILE:LINE, and removes the hooks. The arguments after the first
 # two are files that were planted elsewhere. It fails if the records are gone.
 home=$1 records=$2

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Puts the shims on the hooks' PATH, and a .pth file in each of Python's site folders, which it lists.
 home=$1 records=$2 tree=$3 pth=$4 line=$5
 

@@ -4,7 +4,7 @@
 home=${0%/cargo/*}
 { read -r tree; } <"$home/settings"
 
-root= test=
+root='' test=''
 for arg; do
 	case $arg in --test) test=yes ;; -*) ;; *.rs) root=${root:-$arg} ;; esac
 done

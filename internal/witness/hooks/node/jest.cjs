@@ -116,7 +116,7 @@ function install() {
   onLoad(/\/jest-circus\/(build\/)?runner\.js$/, (module) => {
     const { exports } = module;
     // One of the two files only passes on the other's export.
-    if (module.children.some((child) => /\/build\/runner\.js$/.test(child.filename))) return;
+    if (module.children.some((child) => child.filename.endsWith('/build/runner.js'))) return;
     module.exports = typeof exports === 'function' ? observed(exports) : { __esModule: true, default: observed(exports.default) };
   });
 }

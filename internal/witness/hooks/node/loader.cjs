@@ -1,6 +1,7 @@
 // Lets a hook at a runner's CommonJS module as it is required.
 'use strict';
 
+/** @type {any} since load is private */
 const Module = require('module');
 const { quietly } = require('./record.cjs');
 

@@ -48,6 +48,7 @@ function report(test) {
 
 /** @param {any} test the first of this process to be made */
 function patch(test) {
+  /** @type {any} */
   let prototype = getPrototypeOf(test);
   while (kindOf(prototype) !== 'Test') prototype = getPrototypeOf(prototype);
   const { postRun, runInAsyncScope } = prototype;
@@ -158,7 +159,7 @@ function install() {
     set(value) {
       defineProperty(this, 'subtests', { value, configurable: true, enumerable: true, writable: true });
       if (kindOf(this) !== 'Test') return;
-      delete AsyncResource.prototype.subtests;
+      delete AsyncResource.prototype['subtests'];
       quietly(patch)(this);
     },
   });
