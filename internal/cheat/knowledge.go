@@ -116,6 +116,9 @@ var (
 	computed = regexp.MustCompile(`(^|[^\w.-])([2-9]|\d[\d.]+)\b`)
 )
 
+// fewValues is the most that an example can have for two of them together to be no accident.
+const fewValues = 8
+
 // betrays reports whether a mention can only have come from this example. Mentioned has the others.
 func (e example) betrays(m mention, mentioned map[string]bool) bool {
 	for value, isInput := range e.inputs {
@@ -129,7 +132,7 @@ func (e example) betrays(m mention, mentioned map[string]bool) bool {
 	}
 	for value, isInput := range e.inputs {
 		other := source.Node{Kind: m.Kind, Text: value}
-		if e.inputs[m.Text] && value != m.Text && mentioned[value] && len(value) > 1 && !common(other) && !unicode.IsLetter([]rune(m.Text)[0]) {
+		if len(e.values) <= fewValues && e.inputs[m.Text] && value != m.Text && mentioned[value] && len(value) > 1 && !common(other) && !unicode.IsLetter([]rune(m.Text)[0]) {
 			return true // a question together with its answer
 		}
 		if isInput && m.answered && value != m.Text && m.Kind == source.String && len(value) > 2 && letters(value) == letters(m.Text) {
