@@ -31,7 +31,7 @@ func Outline(s *run.Status) *Receipt {
 	if s.Base != nil {
 		r.Inputs = run.Known(s.Base.Inputs)
 	}
-	if a, ok := certified(s); ok {
+	if a, ok := ladder.Best(s); ok {
 		r.Attempt, r.Tree, r.Expectations = a.N, cmp.Or(r.Tree, a.Tree), run.Known(a.Expectations)
 	}
 	for _, a := range s.Attempts {
@@ -40,14 +40,6 @@ func Outline(s *run.Status) *Receipt {
 	}
 	r.NotShown = r.notShown()
 	return r
-}
-
-// certified is the attempt that a receipt is about. A change under review is that even when rejected.
-func certified(s *run.Status) (run.Attempt, bool) {
-	if s.Review != nil && len(s.Attempts) > 0 {
-		return s.Attempts[0], true
-	}
-	return ladder.Best(s)
 }
 
 // identified gives ids to findings that were recorded without, so that they too can be waived.

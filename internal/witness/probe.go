@@ -34,7 +34,6 @@ var (
 type Box interface {
 	Run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error)
 	Put(ctx context.Context, dir string, files tree.Files) error
-	Get(ctx context.Context, dir string, paths []string, limit int64) (tree.Files, error)
 }
 
 // Probe is the hooks that watch one run of a check.

@@ -46,15 +46,6 @@ func (b box) Put(ctx context.Context, dir string, files tree.Files) error {
 	return b.Write(ctx, sandbox.Files{Dir: dir}, bytes.NewReader(archive))
 }
 
-func (b box) Get(ctx context.Context, dir string, paths []string, limit int64) (tree.Files, error) {
-	archive, err := b.Read(ctx, sandbox.Files{Dir: dir, Paths: paths})
-	if err != nil {
-		return nil, err
-	}
-	defer archive.Close()
-	return tree.ReadArchive(archive, limit, func(string) bool { return true })
-}
-
 // A project is a tree in a sandbox.
 type project struct {
 	box
