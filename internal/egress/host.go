@@ -12,8 +12,13 @@ import (
 	"strings"
 )
 
-// Host is a name, *.domain or address, with a port unless it means both 80 and 443.
+// Host is a name, *.domain or address, with a port unless it means both 80 and 443. A Harbor task may
+// also list a block of addresses, such as 10.1.0.0/16.
 type Host string
+
+// Anywhere is every host and port but those of the worker's own machine and link. No contract can
+// name it: it is what a benchmark may grant to a task that wants open network.
+const Anywhere Host = "*"
 
 var hostName = regexp.MustCompile(`^(\*\.)?[a-z0-9_][a-z0-9_-]*(\.[a-z0-9_-]+)*$`)
 
@@ -48,6 +53,10 @@ func (h Host) split() (name, port string) {
 }
 
 func (h Host) allows(name, port string) bool {
+	if block, err := netip.ParsePrefix(string(h)); err == nil || h == Anywhere {
+		address, _ := netip.ParseAddr(name)
+		return (h == Anywhere || block.Contains(address)) && !Host(name).Local()
+	}
 	listed, listedPort := h.split()
 	domain, wild := strings.CutPrefix(listed, "*")
 	// An address is listed for all of its ports, as one on loopback is seldom of use on the web's.

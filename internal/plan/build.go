@@ -166,10 +166,7 @@ func (b *builder) folder(ctx context.Context, key, written, prefix string, skip 
 	if len(secrets) > 0 {
 		b.Tell(fmt.Sprintf("left out of %s as secrets: %s", written, text.List(secrets, 5)))
 	}
-	for i := range files {
-		files[i].Path = path.Join(prefix, files[i].Path)
-	}
-	return files.Save(ctx, b.Store)
+	return files.Under(prefix).Save(ctx, b.Store)
 }
 
 func realPath(name string) string {

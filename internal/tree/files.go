@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -67,6 +68,23 @@ func (files Files) Only(wanted func(path string) bool) Files {
 	return slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !wanted(f.Path) })
 }
 
+// Under returns the files as they would be if moved into dir.
+func (files Files) Under(dir string) Files {
+	moved := slices.Clone(files)
+	for i := range moved {
+		moved[i].Path = path.Join(dir, moved[i].Path)
+	}
+	return moved
+}
+
+// Find returns the file with this path, or a removal.
+func (files Files) Find(name string) File {
+	if i := slices.IndexFunc(files, func(f File) bool { return f.Path == name }); i >= 0 {
+		return files[i]
+	}
+	return File{Path: name}
+}
+
 // Split separates the removals from what is written.
 func (files Files) Split() (removed, written Files) {
 	for _, file := range files {
@@ -98,6 +116,8 @@ func writeEntry(w *tar.Writer, path string, mode Mode, size int64, content io.Re
 	switch mode {
 	case Removed:
 		header.Typeflag = tar.TypeChar
+	case Folder, OpenFolder:
+		header.Typeflag, header.Mode = tar.TypeDir, int64(mode&0o777)
 	case Link, Submodule:
 		target, err := io.ReadAll(content)
 		if err != nil {
@@ -137,6 +157,8 @@ func ReadArchive(archive io.Reader, limit int64, wanted func(path string) bool) 
 		switch header.Typeflag {
 		case tar.TypeSymlink:
 			file.Mode, file.Content = Link, []byte(header.Linkname)
+		case tar.TypeDir:
+			file.Mode = Folder
 		case tar.TypeFifo:
 			file.Mode, file.Content = Submodule, []byte(header.Linkname)
 		case tar.TypeReg:

@@ -12,9 +12,32 @@ import (
 // ReadFolder reads a folder that a contract names, such as an agent's files. It follows no link in
 // it, and leaves out .git, caches, secrets and the absolute paths in skip.
 func ReadFolder(dir string, skip []string) (files Files, secrets []string, err error) {
+	all, err := readFolder(dir, func(name string) bool {
+		base := path.Base(name)
+		return base == ".git" || slices.Contains(Caches, base+"/") || slices.Contains(skip, dir) || slices.Contains(skip, filepath.Join(dir, name))
+	})
+	for _, file := range all {
+		if file.IsSecret() {
+			secrets = append(secrets, file.Path)
+		} else if !file.Mode.IsFolder() {
+			files = append(files, file)
+		}
+	}
+	return files, secrets, err
+}
+
+// ReadWhole reads a folder as `docker cp` would: repositories, keys and empty folders too. Only what
+// appears in it from looking at it is left out, so that its digest stays the same.
+func ReadWhole(dir string) (Files, error) {
+	return readFolder(dir, func(name string) bool {
+		return path.Base(name) == ".DS_Store" || slices.Contains(Caches, path.Base(name)+"/")
+	})
+}
+
+func readFolder(dir string, leaveOut func(name string) bool) (files Files, err error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer root.Close()
 	var size int64
@@ -24,11 +47,13 @@ func ReadFolder(dir string, skip []string) (files Files, secrets []string, err e
 		if err != nil {
 			return err
 		}
+		if len(entries) == 0 && sub != "" {
+			files = append(files, File{Path: sub, Mode: Folder})
+		}
 		for _, entry := range entries {
 			info, err := entry.Info()
 			switch name := path.Join(sub, entry.Name()); {
-			case err != nil, entry.Name() == ".git", slices.Contains(Caches, entry.Name()+"/"):
-			case slices.Contains(skip, dir), slices.Contains(skip, filepath.Join(dir, name)):
+			case err != nil, leaveOut(name):
 			case entry.IsDir():
 				err = walk(name)
 			case len(files) >= MaxFiles || size+info.Size() > MaxFolderBytes:
@@ -36,9 +61,7 @@ func ReadFolder(dir string, skip []string) (files Files, secrets []string, err e
 			default:
 				var file File
 				size += info.Size()
-				if file, err = ReadFile(root, name); file.IsSecret() {
-					secrets = append(secrets, name)
-				} else if file.Mode != Removed {
+				if file, err = ReadFile(root, name); file.Mode != Removed {
 					files = append(files, file)
 				}
 			}
@@ -49,7 +72,7 @@ func ReadFolder(dir string, skip []string) (files Files, secrets []string, err e
 		return nil
 	}
 	err = walk("")
-	return files, secrets, err
+	return files, err
 }
 
 // WriteFolder writes the files into an empty folder.
@@ -62,6 +85,8 @@ func (files Files) WriteFolder(dir string) error {
 	for _, file := range files {
 		if err = root.MkdirAll(path.Dir(file.Path), 0o755); err == nil && file.Mode == Link {
 			err = root.Symlink(string(file.Content), file.Path)
+		} else if err == nil && file.Mode.IsFolder() {
+			err = root.MkdirAll(file.Path, 0o755)
 		} else if err == nil {
 			err = root.WriteFile(file.Path, file.Content, fs.FileMode(file.Mode).Perm())
 		}

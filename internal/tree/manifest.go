@@ -22,6 +22,15 @@ const (
 	Submodule  Mode = 0o160000
 )
 
+// Folders are in no git tree, only in Files that stand for a folder as it is on disk.
+const (
+	Folder     Mode = 0o040755
+	OpenFolder Mode = 0o040777 // any user may write in it
+)
+
+// IsFolder reports whether m is Folder or OpenFolder.
+func (m Mode) IsFolder() bool { return m == Folder || m == OpenFolder }
+
 // Role says what a sandbox may do with an entry.
 type Role byte
 
