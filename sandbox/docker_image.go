@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/distribution/reference"
@@ -33,8 +34,24 @@ func (d *docker) Image(ctx context.Context, name string) (Image, error) {
 	found := Image{ID: info.ID, Platform: info.Os + "/" + info.Architecture}
 	if info.Config != nil {
 		found.User, found.Env, found.Volumes = info.Config.User, info.Config.Env, slices.Sorted(maps.Keys(info.Config.Volumes))
+		found.Workdir, found.Entrypoint = info.Config.WorkingDir, info.Config.Entrypoint
+		if h := info.Config.Healthcheck; h != nil {
+			found.Health = Health{h.Test, h.Interval, h.Timeout, h.StartPeriod, h.Retries}
+		}
 	}
 	return found, nil
+}
+
+func (d *docker) RemoveImage(name string) {
+	d.inBackground(func(ctx context.Context) error {
+		for {
+			_, err := d.api.ImageRemove(ctx, name, image.RemoveOptions{PruneChildren: true})
+			if !errdefs.IsConflict(err) {
+				return err
+			}
+			time.Sleep(readyPoll) // a sandbox that was made from it is still on its way out
+		}
+	})
 }
 
 func (d *docker) Pull(ctx context.Context, name, platform string) error {

@@ -26,9 +26,6 @@ const (
 	redials = 5
 )
 
-// errGuest marks an error that the guest itself reported, which asking again would not mend.
-var errGuest = errors.New("the guest reports")
-
 type dockerSandbox struct {
 	engine *docker
 	id     string
@@ -59,10 +56,14 @@ func (s *dockerSandbox) Tail(ctx context.Context, id string, from int) ([]byte, 
 	return more.Output, err
 }
 
-func (s *dockerSandbox) StopAll(ctx context.Context) error {
+func (s *dockerSandbox) StopAll(ctx context.Context) error { return s.stop(ctx, wire.RouteStopAll) }
+
+func (s *dockerSandbox) StopCommands(ctx context.Context) error { return s.stop(ctx, wire.RouteStop) }
+
+func (s *dockerSandbox) stop(ctx context.Context, route string) error {
 	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
 	defer cancel()
-	_, err := call[bool](ctx, s, wire.RouteStopAll, true)
+	_, err := call[bool](ctx, s, route, true)
 	return err
 }
 
@@ -156,8 +157,10 @@ func call[Out any](ctx context.Context, s *dockerSandbox, route string, in any) 
 			return out, nil
 		case ctx.Err() != nil:
 			return out, context.Cause(ctx)
-		case try == redials, errors.Is(err, errGuest), errors.Is(err, ErrInvalid):
+		case try == redials && errors.Is(err, errDial), errors.Is(err, ErrRefused), errors.Is(err, ErrInvalid):
 			return out, fmt.Errorf("sandbox %.12s: %s: %w", s.id, route, err)
+		case try == redials:
+			return out, fmt.Errorf("sandbox %.12s: %s: %w: something in it keeps cutting its tunnel: %w", s.id, route, ErrRefused, err)
 		}
 		if _, err := s.engine.running(ctx, s.id); err != nil {
 			return out, err
@@ -193,7 +196,7 @@ func (s *dockerSandbox) send(ctx context.Context, route string, head any, rest i
 	}
 	defer response.Body.Close()
 	message, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10))
-	kind := errGuest
+	kind := ErrRefused
 	if response.StatusCode == http.StatusUnprocessableEntity {
 		kind = ErrInvalid
 	}

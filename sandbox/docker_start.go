@@ -32,6 +32,9 @@ const (
 // guest's alone: it drops it for its children, which closes its memory to them.
 var capabilities = []string{"CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETUID", "SETGID", "KILL", "SETPCAP"}
 
+// ordinary are the rest of those that Docker gives by default.
+var ordinary = []string{"AUDIT_WRITE", "MKNOD", "NET_BIND_SERVICE", "NET_RAW", "SETFCAP", "SYS_CHROOT"}
+
 // recipe is how a container was made. It is kept in a label, for whoever attaches.
 type recipe struct {
 	Spec
@@ -122,7 +125,7 @@ func (r recipe) config() *container.Config {
 	made, _ := json.Marshal(r)
 	labels := map[string]string{recipeLabel: string(made)}
 	maps.Copy(labels, r.Labels)
-	return &container.Config{
+	config := &container.Config{
 		Image:       r.Image,
 		User:        "0:0",
 		WorkingDir:  "/",
@@ -132,6 +135,10 @@ func (r recipe) config() *container.Config {
 		Labels:      labels,
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 	}
+	if r.Ordinary {
+		config.Hostname = "localhost" // with no network, no other name of its own would resolve
+	}
+	return config
 }
 
 func (r recipe) confinement(guest guestBuild) *container.HostConfig {
@@ -153,6 +160,9 @@ func (r recipe) confinement(guest guestBuild) *container.HostConfig {
 		Resources: container.Resources{
 			NanoCPUs: int64(r.CPUs * 1e9), Memory: memory, MemorySwap: memory, PidsLimit: new(int64(maxProcesses)),
 		},
+	}
+	if r.Ordinary {
+		host.CapAdd, host.SecurityOpt = slices.Concat(capabilities, ordinary), nil
 	}
 	if r.Bundle != "" {
 		host.Mounts = append(host.Mounts, bundle(r.Bundle).mount(true))

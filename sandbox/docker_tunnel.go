@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -16,6 +17,9 @@ import (
 
 // quietTime is how long a tunnel may be silent before it is pinged, and then before it is given up.
 const quietTime = 15 * time.Second
+
+// errDial marks a tunnel that the engine would not open, as against one that broke inside the sandbox.
+var errDial = errors.New("reach the guest")
 
 // tunnel multiplexes every request to a sandbox's guest over one exec stream. A task can kill the
 // stream's bridge, in which case the next request dials again.
@@ -40,11 +44,11 @@ func (d *docker) dial(ctx context.Context, id, lock string) (net.Conn, error) {
 		Cmd: []string{wire.Guest, "bridge", lock}, AttachStdin: true, AttachStdout: true,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("reach the guest: %w", err)
+		return nil, fmt.Errorf("%w: %w", errDial, err)
 	}
 	stream, err := d.api.ContainerExecAttach(ctx, exec.ID, container.ExecAttachOptions{})
 	if err != nil {
-		return nil, fmt.Errorf("reach the guest: %w", err)
+		return nil, fmt.Errorf("%w: %w", errDial, err)
 	}
 	stdout, w := io.Pipe()
 	go func() {

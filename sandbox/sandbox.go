@@ -21,6 +21,9 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrInvalid means that a Spec cannot work on this engine, so trying again will not help.
 	ErrInvalid = errors.New("the sandbox cannot start")
+	// ErrRefused means that a sandbox runs, and is in no state to do what it was asked, as when a
+	// task has filled its disk. Asking again will not help.
+	ErrRefused = errors.New("the sandbox refuses")
 	// ErrTooManyChanges means that more files changed than Sandbox.Changes will list.
 	ErrTooManyChanges = errors.New("too many files changed")
 )
@@ -33,6 +36,8 @@ type Backend interface {
 	Pull(ctx context.Context, name, platform string) error
 	// Build makes an image from a folder, with the docker command.
 	Build(ctx context.Context, b Build) error
+	// RemoveImage removes an image by its name, in the background.
+	RemoveImage(name string)
 	// Install makes sure that the engine has the bundle with this name, for Spec.Bundle. Only if it
 	// does not, write is called for the bundle's files. Any image that the engine has will do.
 	Install(ctx context.Context, name, image string, write func(*tar.Writer) error) error
@@ -58,6 +63,9 @@ type Sandbox interface {
 	Tail(ctx context.Context, id string, from int) ([]byte, error)
 	// StopAll ends every process that any command started.
 	StopAll(ctx context.Context) error
+	// StopCommands ends the commands that still run, and their descendants. A server that one has left
+	// behind goes on.
+	StopCommands(ctx context.Context) error
 
 	// Write removes files.Paths from files.Dir and unpacks a tar archive there, following no link.
 	Write(ctx context.Context, files Files, archive io.Reader) error
@@ -99,6 +107,8 @@ type Spec struct {
 	Bundle   string        // what Backend.Install made, read-only at BundleDir; empty: none
 	// Scratch, unless it is empty, makes the sandbox read-only but for these folders, which start empty.
 	Scratch []string
+	// Ordinary gives it the capabilities of any Docker container, and lets programs such as sudo work.
+	Ordinary bool
 }
 
 // BundleDir is where a sandbox finds its Spec.Bundle.
@@ -131,6 +141,17 @@ type Image struct {
 	User     string   // empty: root
 	Volumes  []string // folders that no snapshot keeps
 	Env      []string // KEY=value
+	Workdir  string   // empty: the root
+	// Entrypoint and Health are not run by a sandbox, whose first process is the guest.
+	Entrypoint []string
+	Health     Health
+}
+
+// Health is an image's HEALTHCHECK. A zero value is one that the image leaves to the engine.
+type Health struct {
+	Test                           []string // as the engine has it: CMD or CMD-SHELL, and the rest
+	Interval, Timeout, StartPeriod time.Duration
+	Retries                        int
 }
 
 type (

@@ -15,24 +15,24 @@ import (
 // maxNodes stops a small file of nested aliases from unfolding into a huge one.
 const maxNodes = 100_000
 
-// binder fills a Contract from YAML's syntax tree. A plain Unmarshal would turn 3.10 into "3.1",
+// binder fills a struct from YAML's syntax tree. A plain Unmarshal would turn 3.10 into "3.1",
 // could not suggest a key, and would forget the lines that later errors need.
 type binder struct {
-	*Contract
+	*Document
 	anchors map[string]ast.Node
 	nodes   int
 }
 
-func bind(c *Contract, body ast.Node) error {
+func bind(d *Document, body ast.Node, into any) error {
 	if body == nil {
 		return nil
 	}
-	b := &binder{Contract: c, anchors: map[string]ast.Node{}}
+	b := &binder{Document: d, anchors: map[string]ast.Node{}}
 	for _, node := range ast.Filter(ast.AnchorType, body) {
 		anchor := node.(*ast.AnchorNode)
 		b.anchors[anchor.Name.GetToken().Value] = anchor.Value
 	}
-	return b.bind("", body, reflect.ValueOf(c).Elem())
+	return b.bind("", body, reflect.ValueOf(into).Elem())
 }
 
 func (b *binder) bind(key string, node ast.Node, into reflect.Value) error {
@@ -150,7 +150,7 @@ func (b *binder) bindKey(parent string, pair *ast.MappingValueNode, into reflect
 	}
 	known := slices.Sorted(maps.Keys(fields))
 	return b.Errorf(key, "unknown key %q; did you mean %q? (%s takes %s)",
-		name, Nearest(name, known), cmp.Or(parent, "a contract"), strings.Join(known, ", "))
+		name, Nearest(name, known), cmp.Or(parent, "a "+b.kind), strings.Join(known, ", "))
 }
 
 func (b *binder) wrongShape(key string, into reflect.Value) error {
@@ -163,7 +163,7 @@ func (b *binder) wrongShape(key string, into reflect.Value) error {
 	case reflect.Struct:
 		want = "a mapping, with keys among " + strings.Join(slices.Sorted(maps.Keys(fieldsOf(into))), ", ")
 	}
-	return b.errorAt(b.lines[key], "%s must be %s", cmp.Or(key, "a contract"), want)
+	return b.errorAt(b.lines[key], "%s must be %s", cmp.Or(key, "a "+b.kind), want)
 }
 
 func fieldsOf(value reflect.Value) map[string]reflect.Value {
@@ -171,6 +171,8 @@ func fieldsOf(value reflect.Value) map[string]reflect.Value {
 	for field, content := range value.Fields() {
 		if name := field.Tag.Get("yaml"); name != "" {
 			fields[name] = content
+		} else if field.Anonymous {
+			maps.Copy(fields, fieldsOf(content))
 		}
 	}
 	return fields

@@ -20,6 +20,10 @@ const (
 	GeminiCLI  = "gemini"
 	OpenCode   = "opencode"
 	Command    = "command"
+
+	// Only a benchmark has these: one applies a task's own solution, and one does nothing.
+	Oracle = "oracle"
+	Nop    = "nop"
 )
 
 // The kinds of provider, each also the name of a built-in one; and the APIs of the openai kind.
@@ -66,10 +70,8 @@ type Contract struct {
 	Providers map[string]Provider `yaml:"providers" doc:"Further endpoints that serve models."`
 	Prices    map[string]Price    `yaml:"prices" doc:"By PROVIDER/ID, in USD for a million tokens."`
 
-	// Path and Text are those of the file; both are empty for a contract made of flags.
-	Path  string
-	Text  []byte
-	lines map[string]int // by key, such as ladder[0].model
+	Document
+	benchmarked bool // its ladder is a benchmark's
 }
 
 // Sandbox says where agents and checks run. A list that is nil was left out; an empty one was written.

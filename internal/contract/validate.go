@@ -24,10 +24,14 @@ var (
 // validate checks what the types of the keys cannot. On the way it names the checks that have no
 // name, and puts fixed words in lower case.
 func (c *Contract) validate() error {
-	if c.Version > 1 {
-		return c.Errorf("version", "this release reads contracts of version 1, not %d", c.Version)
+	return cmp.Or(c.validateVersion(c.Version), c.validateSandbox(), c.validateChecks(), c.validateExpect(), c.validateLadder(), c.validateProviders(), c.validatePrices())
+}
+
+func (d *Document) validateVersion(version Count) error {
+	if version > 1 {
+		return d.Errorf("version", "this release reads %ss of version 1, not %d", d.kind, version)
 	}
-	return cmp.Or(c.validateSandbox(), c.validateChecks(), c.validateExpect(), c.validateLadder(), c.validateProviders(), c.validatePrices())
+	return nil
 }
 
 func (c *Contract) validateSandbox() error {
@@ -129,12 +133,18 @@ func (c *Contract) validateExpect() error {
 }
 
 func (c *Contract) validateLadder() error {
+	agents := Agents
+	if c.benchmarked {
+		agents = slices.Concat(Agents, []string{Oracle, Nop})
+	}
 	for i := range c.Ladder {
 		rung, key := &c.Ladder[i], fmt.Sprintf("ladder[%d]", i)
 		rung.Agent, rung.Context = strings.ToLower(rung.Agent), strings.ToLower(rung.Context)
 		switch agent := cmp.Or(rung.Agent, Builtin); {
-		case !slices.Contains(Agents, agent):
-			return c.Errorf(key+".agent", "this release has no agent %q; did you mean %q? (it has %s)", agent, Nearest(agent, Agents), strings.Join(Agents, ", "))
+		case !slices.Contains(agents, agent):
+			return c.Errorf(key+".agent", "this release has no agent %q; did you mean %q? (it has %s)", agent, Nearest(agent, agents), strings.Join(agents, ", "))
+		case (agent == Oracle || agent == Nop) && *rung != Rung{Agent: agent, Attempts: rung.Attempts}:
+			return c.Errorf(key, "%s calls no model and takes no settings", agent)
 		case agent == Command && strings.TrimSpace(rung.Run) == "":
 			return c.Errorf(key, "a command agent needs a contract that says what to run: ladder: [{agent: command, run: ...}]")
 		case agent != Command && (rung.Run != "" || rung.Files != ""):

@@ -19,7 +19,8 @@ cp /proofloop/run/exclude .git/info/exclude
 printf '[user]\nname = proofloop\nemail = proofloop@localhost\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\ncheckStat = minimal\ntrustctime = false\ncompression = 1\n' >>.git/config
 git update-index -z --add --replace --stdin
 git commit -q --no-verify --no-gpg-sign --allow-empty -m base`
-	amendCommit = gitPrelude + `git update-index -z --add --remove --replace --stdin
+	stage       = gitPrelude + `git update-index -z --add --remove --replace --stdin`
+	amendCommit = stage + `
 git commit -q --no-verify --no-gpg-sign --allow-empty --amend --no-edit`
 	// hide removes its arguments so that git does not miss them.
 	hide = `git ls-files -z -- "$@" | git update-index -z --skip-worktree --stdin; rm -rf -- "$@"`

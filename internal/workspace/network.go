@@ -18,15 +18,15 @@ type Network struct {
 
 // Connect lets the sandbox reach hosts, until the Network is closed. With none it still serves, so
 // that what was asked for can be named.
-func (w *Workspace) Connect(ctx context.Context, hosts []egress.Host) (_ *Network, err error) {
-	n := &Network{Proxy: egress.New(hosts, w.site.Getenv), Env: egress.Env("")}
+func (b Box) Connect(ctx context.Context, hosts []egress.Host) (_ *Network, err error) {
+	n := &Network{Proxy: egress.New(hosts, b.Getenv), Env: egress.Env("")}
 	if len(hosts) > 0 {
-		if err := w.trust(ctx); err != nil {
+		if err := b.trust(ctx); err != nil {
 			return nil, err
 		}
 		n.Env = egress.Env(RunDir)
 	}
-	if n.Close, err = n.Serve(ctx, w.Listen); err != nil {
+	if n.Close, err = n.Serve(ctx, b.Listen); err != nil {
 		n.Close()
 		return nil, err
 	}
@@ -34,16 +34,16 @@ func (w *Workspace) Connect(ctx context.Context, hosts []egress.Host) (_ *Networ
 }
 
 // trust gives the sandbox the worker's authorities, together with its image's.
-func (w *Workspace) trust(ctx context.Context) error {
-	own, err := w.Run(ctx, sandbox.Command{Script: `cat "$@" "$SSL_CERT_FILE" "$NODE_EXTRA_CA_CERTS" 2>/dev/null`, Args: egress.SystemBundles, Keep: 8 << 20})
+func (b Box) trust(ctx context.Context) error {
+	own, err := b.Run(ctx, sandbox.Command{Script: `cat "$@" "$SSL_CERT_FILE" "$NODE_EXTRA_CA_CERTS" 2>/dev/null`, Args: egress.SystemBundles, Keep: 8 << 20})
 	if err != nil {
 		return err
 	}
-	files, err := egress.Authorities(w.site.Getenv, own.Output)
+	files, err := egress.Authorities(b.Getenv, own.Output)
 	if err != nil {
 		return err
 	}
-	return w.Put(ctx, RunDir, files)
+	return b.Put(ctx, RunDir, files)
 }
 
 // Refusal names hosts that were refused, and the line under key that would allow them.

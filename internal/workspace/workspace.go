@@ -6,7 +6,6 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -47,7 +46,7 @@ func Labels(home, run string) map[string]string {
 
 // Workspace is a sandbox with a tree in it.
 type Workspace struct {
-	sandbox.Sandbox
+	Box
 	site   *Site
 	change tree.Files // from the base to the tree that Restore brings back
 	litter []string   // every file that checks have added
@@ -129,6 +128,23 @@ func (s *Site) ForChecks(ctx context.Context, change tree.Files) (w *Workspace, 
 	return w, nil
 }
 
+// ForGrader starts a sandbox whose one commit is the base with an overlay, and which has the rest of
+// a change staged. Where both have a file, the overlay's stands.
+func (s *Site) ForGrader(ctx context.Context, change, overlay tree.Files) (*Workspace, error) {
+	w, err := s.ForChecks(ctx, overlay)
+	if err != nil {
+		return nil, err
+	}
+	if err = w.Overlay(ctx, change.With(overlay)); err == nil {
+		_, err = w.commit(ctx, stage, change.Paths())
+	}
+	if err != nil {
+		w.Discard()
+		return nil, err
+	}
+	return w, nil
+}
+
 // Overlay writes files over the tree, and makes them part of it.
 func (w *Workspace) Overlay(ctx context.Context, files tree.Files) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(f tree.File) bool { return f.Mode == tree.Submodule })
@@ -152,7 +168,7 @@ func (s *Site) Attach(ctx context.Context, id string) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Workspace{Sandbox: box, site: s}, nil
+	return s.workspace(box), nil
 }
 
 // start completes spec from the plan.
@@ -165,7 +181,11 @@ func (s *Site) start(ctx context.Context, spec sandbox.Spec) (*Workspace, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Workspace{Sandbox: box, site: s}, nil
+	return s.workspace(box), nil
+}
+
+func (s *Site) workspace(box sandbox.Sandbox) *Workspace {
+	return &Workspace{Box: Box{Sandbox: box, Getenv: s.Getenv}, site: s}
 }
 
 // Dir is where a folder of the tree is in the sandbox.
@@ -175,39 +195,4 @@ func (w *Workspace) Dir(inTree string) string { return path.Join(w.site.Plan.San
 func (w *Workspace) Run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error) {
 	c.Dir, c.Env = w.Dir(c.Dir), slices.Concat(w.site.Plan.Sandbox.Env, c.Env)
 	return w.Sandbox.Run(ctx, c)
-}
-
-// Put writes and removes files under any folder of the sandbox.
-func (w *Workspace) Put(ctx context.Context, dir string, files tree.Files) error {
-	removed, written := files.Split()
-	archive, err := written.Archive()
-	if err != nil {
-		return err
-	}
-	return w.Write(ctx, sandbox.Files{Dir: dir, Paths: removed.Paths()}, bytes.NewReader(archive))
-}
-
-// Get reads files under any folder of the sandbox, up to limit bytes. One that is not there comes
-// back as a removal.
-func (w *Workspace) Get(ctx context.Context, dir string, paths []string, limit int64) (tree.Files, error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	archive, err := w.Read(ctx, sandbox.Files{Dir: dir, Paths: paths})
-	if err != nil {
-		return nil, err
-	}
-	defer archive.Close()
-	missing := map[string]bool{}
-	for _, name := range paths {
-		missing[name] = true
-	}
-	files, err := tree.ReadArchive(archive, limit, func(name string) bool {
-		defer delete(missing, name)
-		return missing[name]
-	})
-	for name := range missing {
-		files = append(files, tree.File{Path: name})
-	}
-	return files.Sorted(), err
 }

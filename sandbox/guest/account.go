@@ -15,7 +15,16 @@ import (
 // account is who runs the commands and owns the files.
 type account struct {
 	uid, gid int
+	groups   []uint32
 	home     string // empty: the image's HOME stands
+}
+
+// or is the account that spec names, if it names one.
+func (a account) or(spec string) (account, error) {
+	if spec == "" {
+		return a, nil
+	}
+	return lookUpAccount(spec)
 }
 
 // lookUpAccount reads Docker's USER syntax: a name or id, and optionally ":" and a group.
@@ -43,9 +52,17 @@ func lookUpAccount(spec string) (account, error) {
 	if _, err := os.Stat(entry.HomeDir); err != nil { // such as nobody's
 		entry.HomeDir = "/tmp"
 	}
-	return account{uid, gid, entry.HomeDir}, nil
+	found := account{uid: uid, gid: gid, home: entry.HomeDir}
+	if ids, err := entry.GroupIds(); err == nil && group == "" { // as Docker has it
+		for _, id := range ids {
+			if n, err := strconv.ParseUint(id, 10, 32); err == nil {
+				found.groups = append(found.groups, uint32(n))
+			}
+		}
+	}
+	return found, nil
 }
 
 func (a account) credential() *syscall.Credential {
-	return &syscall.Credential{Uid: uint32(a.uid), Gid: uint32(a.gid)}
+	return &syscall.Credential{Uid: uint32(a.uid), Gid: uint32(a.gid), Groups: a.groups}
 }

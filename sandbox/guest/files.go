@@ -4,6 +4,7 @@ package main
 
 import (
 	"archive/tar"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -19,6 +20,11 @@ import (
 // writeFiles removes files.Paths and then unpacks the request's tar archive. Whatever is in the
 // way is replaced, and no link is followed.
 func writeFiles(x exchange, files wire.Files, a account, keep map[string]bool) error {
+	a, err := a.or(files.Owner)
+	if err != nil {
+		return err
+	}
+	_, missing := os.Stat(files.Dir)
 	if err := os.MkdirAll(files.Dir, 0o755); err != nil {
 		return err
 	}
@@ -27,10 +33,10 @@ func writeFiles(x exchange, files wire.Files, a account, keep map[string]bool) e
 		return err
 	}
 	defer root.Close()
-	if err := root.Lchown(".", a.uid, a.gid); err != nil {
+	w := writer{root: root, owner: a, takeOver: files.Owner == "", keep: keep, dirs: map[string]bool{".": true}, now: time.Now().Add(-files.Age)}
+	if err := w.own(".", missing != nil); err != nil {
 		return err
 	}
-	w := writer{root: root, owner: a, keep: keep, dirs: map[string]bool{".": true}, now: time.Now().Add(-files.Age)}
 	for _, name := range files.Paths {
 		if err := w.remove(name); err != nil {
 			return err
@@ -52,11 +58,12 @@ func writeFiles(x exchange, files wire.Files, a account, keep map[string]bool) e
 }
 
 type writer struct {
-	root  *os.Root
-	owner account
-	keep  map[string]bool // folders that were there while empty, as set-up may make one for a check
-	dirs  map[string]bool // known to be real folders
-	now   time.Time
+	root     *os.Root
+	owner    account
+	takeOver bool            // folders that exist are given to the owner too
+	keep     map[string]bool // folders that were there while empty, as set-up may make one for a check
+	dirs     map[string]bool // known to be real folders
+	now      time.Time
 }
 
 // remove also removes the folders that this leaves empty, as git does.
@@ -66,7 +73,7 @@ func (w writer) remove(name string) error {
 			return nil
 		}
 	}
-	if err := w.root.RemoveAll(name); err != nil {
+	if err := w.root.RemoveAll(name); err != nil && !errors.Is(err, syscall.EBUSY) { // a volume can only be emptied
 		return err
 	}
 	for dir := path.Dir(name); dir != "." && !w.keep[dir] && w.root.Remove(dir) == nil; {
@@ -87,17 +94,28 @@ func (w writer) makeDir(dir string) error {
 	if err := w.makeDir(path.Dir(dir)); err != nil {
 		return err
 	}
-	if !w.isDir(dir) {
+	isNew := !w.isDir(dir)
+	if isNew {
 		if err := errors.Join(w.root.RemoveAll(dir), w.root.Mkdir(dir, 0o755)); err != nil {
 			return err
 		}
 	}
 	w.dirs[dir] = true
+	return w.own(dir, isNew)
+}
+
+func (w writer) own(dir string, isNew bool) error {
+	if !isNew && !w.takeOver {
+		return nil
+	}
 	return w.root.Lchown(dir, w.owner.uid, w.owner.gid)
 }
 
 func (w writer) write(header *tar.Header, content io.Reader) error {
 	name, modified := header.Name, w.now
+	if header.Typeflag == tar.TypeDir {
+		return cmp.Or(w.makeDir(name), w.root.Chmod(name, header.FileInfo().Mode().Perm()))
+	}
 	if err := w.makeDir(path.Dir(name)); err != nil {
 		return err
 	}
@@ -130,11 +148,31 @@ func readFiles(x exchange, files wire.Files) error {
 	}
 	defer root.Close()
 	for _, name := range files.Paths {
-		if readFile(root, name, archive) != nil {
+		if readPath(root, name, files.Whole, archive) != nil {
 			panic(http.ErrAbortHandler) // the status has been sent: only a broken stream says so
 		}
 	}
 	return archive.Close()
+}
+
+func readPath(root *os.Root, name string, whole bool, archive *tar.Writer) error {
+	if !whole {
+		return readFile(root, name, archive)
+	}
+	switch info, err := root.Lstat(name); {
+	case err != nil, info.Mode()&fs.ModeType&^(fs.ModeDir|fs.ModeSymlink) != 0: // gone, or such as a socket
+		return nil
+	case !info.IsDir():
+		return readFile(root, name, archive)
+	}
+	err := archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name, Mode: 0o755, Format: tar.FormatGNU})
+	entries, _ := os.ReadDir(path.Join(root.Name(), name))
+	for _, entry := range entries {
+		if err == nil {
+			err = readPath(root, path.Join(name, entry.Name()), whole, archive)
+		}
+	}
+	return err
 }
 
 func readFile(root *os.Root, name string, archive *tar.Writer) error {

@@ -35,7 +35,7 @@ func watchMemory(limit int64) {
 		}
 		var largest int
 		var most int64
-		for _, pid := range tasks() {
+		for pid := range tasks() {
 			if pages := numberIn(fmt.Sprintf("/proc/%d/statm", pid), residentSet); pages > most {
 				largest, most = pid, pages
 			}

@@ -71,6 +71,7 @@ func routes(user string) http.Handler {
 	mux.Handle(wire.RoutePorts, call(listeningPorts))
 	mux.Handle(wire.RouteDial, stream(dial))
 	mux.Handle(wire.RouteStopAll, call(jobs.stopAll))
+	mux.Handle(wire.RouteStop, call(jobs.stopCommands))
 	mux.Handle(wire.RouteMark, call(marks.mark))
 	mux.Handle(wire.RouteChanges, call(marks.changes))
 	mux.Handle(wire.RouteListen, call(ports.listen))

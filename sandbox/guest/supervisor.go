@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -13,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -144,15 +142,19 @@ func (s *supervisor) spawn(c wire.Command, out io.Writer) (pid int, drained chan
 	if c.Script == "" && len(c.Args) > 0 {
 		cmd = exec.Command(c.Args[0], c.Args[1:]...)
 	}
+	user, err := s.owner.or(c.User)
+	if err != nil {
+		return 0, nil, err
+	}
 	cmd.Dir = c.Dir
 	cmd.Env = cmd.Environ()
-	if s.owner.home != "" {
-		cmd.Env = append(cmd.Env, "HOME="+s.owner.home)
+	if user.home != "" {
+		cmd.Env = append(cmd.Env, "HOME="+user.home)
 	}
 	cmd.Env = append(cmd.Env, c.Env...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: s.owner.credential()}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: user.credential()}
 
-	inR, inW, err := s.pipe()
+	inR, inW, err := user.pipe()
 	if err != nil {
 		return 0, nil, err
 	}
@@ -161,7 +163,7 @@ func (s *supervisor) spawn(c wire.Command, out io.Writer) (pid int, drained chan
 		defer inW.Close()
 		_, _ = inW.Write(c.Stdin) // a command need not read its input
 	}()
-	outR, outW, err := s.pipe()
+	outR, outW, err := user.pipe()
 	if err != nil {
 		return 0, nil, err
 	}
@@ -182,14 +184,14 @@ func (s *supervisor) spawn(c wire.Command, out io.Writer) (pid int, drained chan
 }
 
 // pipe makes a pipe that the task owns, or it could not open /dev/stdout.
-func (s *supervisor) pipe() (r, w *os.File, err error) {
-	if r, w, err = os.Pipe(); err != nil || s.owner.uid == 0 || r.Chown(s.owner.uid, s.owner.gid) == nil {
+func (a account) pipe() (r, w *os.File, err error) {
+	if r, w, err = os.Pipe(); err != nil || a.uid == 0 || r.Chown(a.uid, a.gid) == nil {
 		return r, w, err
 	}
 	// gVisor gives away only a pipe that has a name.
 	name := "/dev/shm/" + rand.Text()
 	defer os.Remove(name)
-	if err := errors.Join(r.Close(), w.Close(), syscall.Mkfifo(name, 0o600), os.Lchown(name, s.owner.uid, s.owner.gid)); err != nil {
+	if err := errors.Join(r.Close(), w.Close(), syscall.Mkfifo(name, 0o600), os.Lchown(name, a.uid, a.gid)); err != nil {
 		return nil, nil, err
 	}
 	both, err := os.OpenFile(name, os.O_RDWR, 0) // so that neither end waits for the other
@@ -235,46 +237,4 @@ func (s *supervisor) retire(id string) {
 		delete(s.jobs, s.finished[0])
 		s.finished = s.finished[1:]
 	}
-}
-
-// stopAll ends every task, however it has detached itself, and returns once they are gone.
-func (s *supervisor) stopAll(ctx context.Context, _ bool) (bool, error) {
-	for killTasks() > 0 {
-		select {
-		case <-ctx.Done():
-			return false, errors.New("some processes would not die")
-		case <-time.After(2 * time.Millisecond):
-		}
-	}
-	return true, nil
-}
-
-// killTasks freezes the sandbox first, so that nothing can fork its way past the list. It spares
-// the bridges, which kill(-1, SIGKILL) would not.
-func killTasks() (found int) {
-	_ = syscall.Kill(-1, syscall.SIGSTOP)
-	defer func() { _ = syscall.Kill(-1, syscall.SIGCONT) }()
-	for _, pid := range tasks() {
-		_ = syscall.Kill(pid, syscall.SIGKILL)
-		found++
-	}
-	return found
-}
-
-func tasks() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && !startedFromOutside(pid) {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-// startedFromOutside reports whether pid's parent is outside the sandbox, as only PID 1's and an
-// exec's are. A process can put a newline in its name, so the field is found from the end.
-func startedFromOutside(pid int) bool {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	return len(fields) > 1 && string(fields[1]) == "0"
 }

@@ -45,6 +45,7 @@ const (
 	RoutePorts   = "/ports"
 	RouteDial    = "/dial"
 	RouteStopAll = "/stop-all"
+	RouteStop    = "/stop"
 	RouteWrite   = "/write"
 	RouteRead    = "/read"
 	RouteMark    = "/mark"
@@ -61,6 +62,7 @@ type Command struct {
 	Script  string
 	Args    []string // the script's $1, $2, ...; with no Script, a program and its arguments
 	Dir     string
+	User    string   // in Docker's syntax; empty: the sandbox's
 	Env     []string // KEY=value, on top of the image's
 	Stdin   []byte
 	Timeout time.Duration // zero: none
@@ -110,6 +112,10 @@ type Files struct {
 	Dir   string
 	Paths []string
 	Age   time.Duration // how far to backdate what is written
+	// Owner, in Docker's syntax, owns what a write makes, and folders that exist keep theirs. With none,
+	// the sandbox's user is given every folder on the way.
+	Owner string
+	Whole bool // a read takes folders too, with all that is in them
 }
 
 // Outcome is the content of OutcomeFile.
