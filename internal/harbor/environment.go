@@ -61,6 +61,7 @@ func (l *loader) container(settings table, dir, image string, upload bool) conta
 	} else if _, err := reference.ParseAnyReference(c.Image); err != nil {
 		settings.refuse("docker_image", "must name an image, not %q", c.Image)
 	} else if upload && !l.defines(dir) {
+		l.checkLinks(dir, l.files(dir))
 		c.Upload = l.save(l.files(dir))
 	}
 	return c
@@ -68,6 +69,7 @@ func (l *loader) container(settings table, dir, image string, upload bool) conta
 
 func (l *loader) build(dir string, build Build) *Build {
 	before := len(l.problems)
+	l.checkLinks(dir, l.files(dir))
 	files := l.follow(dir, l.files(dir), build.Dockerfile)
 	if !isFile(files.Find(build.Dockerfile)) && len(l.problems) == before {
 		l.report(path.Join(dir, build.Dockerfile), 0, "it is missing, and %s names no docker_image", FileName)

@@ -2,7 +2,6 @@ package harbor
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +24,6 @@ import (
 const (
 	maxTextBytes = 1 << 20
 	maxProblems  = 20
-	ignoreFile   = ".harborignore"
 )
 
 // folder is a task's folder. It gathers all that is wrong with the task, so that one run tells it all.
@@ -169,8 +167,8 @@ func (f *folder) follow(dir string, files tree.Files, name string) tree.Files {
 	return files.With(tree.Files{{Path: name, Mode: tree.Regular, Content: content}})
 }
 
-// checkLinks refuses what Harbor refuses. A link would only be read in the container, but whoever made
-// this one meant a file of the host.
+// checkLinks refuses a link that leads out. It would only be read in the container, but whoever made it
+// meant a file of the host.
 func (f *folder) checkLinks(dir string, files tree.Files) {
 	for _, file := range files {
 		if file.Mode != tree.Link {
@@ -185,36 +183,6 @@ func (f *folder) checkLinks(dir string, files tree.Files) {
 		}
 		f.holds(name, target)
 	}
-}
-
-// scripts reads tests or a solution: without what .harborignore lists, and with the script executable.
-func (f *folder) scripts(ctx context.Context, dir, script string) (tree.Files, error) {
-	files := f.files(dir)
-	var rules tree.Files
-	for _, file := range files {
-		if path.Base(file.Path) == ignoreFile {
-			content, _ := f.text(path.Join(dir, file.Path))
-			rules = append(rules, tree.File{Path: path.Join(path.Dir(file.Path), ".gitignore"), Content: []byte(content)})
-		}
-	}
-	paths, err := tree.Unignored(ctx, rules, files.Paths())
-	if err != nil {
-		return nil, fmt.Errorf("apply %s in %s: %w", ignoreFile, filepath.Join(f.shown, dir), err)
-	}
-	kept := files.Only(func(name string) bool {
-		_, found := slices.BinarySearch(paths, name)
-		return found && path.Base(name) != ignoreFile
-	})
-	if isFile(files.Find(script)) && !isFile(kept.Find(script)) {
-		f.report(path.Join(dir, script), 0, "%s leaves it out", ignoreFile)
-	}
-	f.checkLinks(dir, kept)
-	kept = f.follow(dir, kept, script)
-	if file := kept.Find(script); isFile(file) {
-		file.Mode = tree.Executable
-		kept = kept.With(tree.Files{file})
-	}
-	return kept, nil
 }
 
 func isFile(file tree.File) bool { return file.Mode != tree.Removed && !file.Mode.IsFolder() }

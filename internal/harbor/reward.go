@@ -96,8 +96,13 @@ func (t *Task) Rewards(steps []map[string]float64) map[string]float64 {
 	if t.Final && len(steps) > 0 {
 		return maps.Clone(steps[len(steps)-1])
 	}
+	return Means(steps)
+}
+
+// Means gives the mean of each key over the rewards that are not nil. A key that one of them lacks is 0 there.
+func Means(all []map[string]float64) map[string]float64 {
 	values, graded := map[string][]float64{}, 0
-	for _, rewards := range steps {
+	for _, rewards := range all {
 		if rewards != nil {
 			graded++
 		}

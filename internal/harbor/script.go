@@ -3,8 +3,11 @@ package harbor
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"path"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/fault"
@@ -17,6 +20,7 @@ const (
 	testScript  = "test.sh"
 	solveScript = "solve.sh"
 	setupScript = "setup.sh"
+	ignoreFile  = ".harborignore"
 
 	hasCRLF = "it has CRLF line ends, which a shell cannot run: save it with LF"
 )
@@ -37,6 +41,36 @@ func crlfScripts(files tree.Files, script string) (names []string) {
 		}
 	}
 	return names
+}
+
+// scripts reads tests or a solution: without what .harborignore lists, and with the script executable.
+func (f *folder) scripts(ctx context.Context, dir, script string) (tree.Files, error) {
+	files := f.files(dir)
+	var rules tree.Files
+	for _, file := range files {
+		if path.Base(file.Path) == ignoreFile {
+			content, _ := f.text(path.Join(dir, file.Path))
+			rules = append(rules, tree.File{Path: path.Join(path.Dir(file.Path), ".gitignore"), Content: []byte(content)})
+		}
+	}
+	paths, err := tree.Unignored(ctx, rules, files.Paths())
+	if err != nil {
+		return nil, fmt.Errorf("apply %s in %s: %w", ignoreFile, filepath.Join(f.shown, dir), err)
+	}
+	kept := files.Only(func(name string) bool {
+		_, found := slices.BinarySearch(paths, name)
+		return found && path.Base(name) != ignoreFile
+	})
+	if isFile(files.Find(script)) && !isFile(kept.Find(script)) {
+		f.report(path.Join(dir, script), 0, "%s leaves it out", ignoreFile)
+	}
+	f.checkLinks(dir, kept)
+	kept = f.follow(dir, kept, script)
+	if file := kept.Find(script); isFile(file) {
+		file.Mode = tree.Executable
+		kept = kept.With(tree.Files{file})
+	}
+	return kept, nil
 }
 
 func (f *folder) checkLineEnds(dir string, files tree.Files, script string) {

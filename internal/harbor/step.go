@@ -169,7 +169,6 @@ func (l *loader) separate(from source) (verifier *container, bundled bool) {
 		image := layer.sub("verifier").sub("environment").str("docker_image")
 		if image != "" || l.defines(dirs[i]) {
 			if image == "" {
-				l.checkLinks(dirs[i], l.files(dirs[i]))
 				l.checkLineEnds(dirs[i], l.files(dirs[i]), testScript)
 			}
 			return new(l.container(settings, dirs[i], image, false)), true
