@@ -3,10 +3,7 @@ package page
 
 import (
 	"cmp"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
-	"fmt"
 	"html/template"
 	"slices"
 	"strings"
@@ -15,6 +12,7 @@ import (
 	"github.com/proofloop/proofloop/internal/logbook"
 	"github.com/proofloop/proofloop/internal/receipt"
 	"github.com/proofloop/proofloop/internal/report"
+	"github.com/proofloop/proofloop/internal/report/frame"
 	"github.com/proofloop/proofloop/internal/text"
 )
 
@@ -42,19 +40,18 @@ var (
 	style string
 
 	layout = template.Must(template.New("page").Funcs(template.FuncMap{
-		"style":     func() template.CSS { return template.CSS(style) },
-		"styleHash": styleHash,
-		"conclude":  report.Conclude,
-		"bindings":  report.Bindings,
-		"calls":     report.Calls,
-		"cost":      report.Cost,
-		"tokens":    report.Tokens,
-		"place":     report.Place,
-		"waiver":    report.Waiver,
-		"count":     text.Count,
-		"line":      func(s string) string { return text.Line(s, 1000) },
-		"duration":  text.Duration,
-		"seconds":   func(s float64) string { return text.Duration(time.Duration(s * float64(time.Second))) },
+		"head":     func() template.HTML { return frame.Head(style) },
+		"conclude": report.Conclude,
+		"bindings": report.Bindings,
+		"calls":    report.Calls,
+		"cost":     report.Cost,
+		"tokens":   report.Tokens,
+		"place":    report.Place,
+		"waiver":   report.Waiver,
+		"count":    text.Count,
+		"line":     func(s string) string { return text.Line(s, 1000) },
+		"duration": text.Duration,
+		"seconds":  func(s float64) string { return text.Duration(time.Duration(s * float64(time.Second))) },
 		"tone": func(t report.Tone) string {
 			return [...]string{report.Plain: "doubt", report.Good: "pass", report.Bad: "fail"}[t]
 		},
@@ -64,20 +61,7 @@ var (
 )
 
 // Render gives the page's HTML.
-func (p Page) Render() ([]byte, error) {
-	var out strings.Builder
-	if err := layout.Execute(&out, p); err != nil {
-		return nil, fmt.Errorf("write the report: %w", err)
-	}
-	// The template escapes markup, but not the characters that reorder text or drive a terminal.
-	return []byte(text.Inert(out.String())), nil
-}
-
-// styleHash lets the page's policy allow its own style sheet and no other.
-func styleHash() string {
-	sum := sha256.Sum256([]byte(style))
-	return base64.StdEncoding.EncodeToString(sum[:])
-}
+func (p Page) Render() ([]byte, error) { return frame.Render(layout, p) }
 
 // chapter is the log of the base, or of one attempt.
 type chapter struct {
