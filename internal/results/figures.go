@@ -1,6 +1,8 @@
 package results
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/proofloop/proofloop/internal/score"
@@ -24,23 +26,46 @@ func (f Facts) figures() Figures {
 
 // Sides gives each arm as the gate takes it, in the order of ArmNames.
 func (f Facts) Sides() (sides []ship.Side) {
-	done := make(map[trial.Slot]bool, len(f.Trials))
-	for _, t := range f.Trials {
-		done[t.Slot] = true
-	}
 	trials := f.byArm(f.Trials)
 	for _, arm := range f.ArmNames() {
-		side := ship.Side{Name: arm, Trials: trials[arm]}
-		for _, task := range f.Tasks {
-			for n := range f.PerTask {
-				if slot := (trial.Slot{Arm: arm, Task: task.Name, Trial: n + 1}); !done[slot] {
-					side.Missing = append(side.Missing, slot)
-				}
-			}
-		}
-		sides = append(sides, side)
+		sides = append(sides, ship.Side{Name: arm, Trials: trials[arm], Missing: f.missing(arm, trials[arm])})
 	}
 	return sides
+}
+
+// missing lists the trials that an arm was to have and has not. A file that does not say how many
+// that is meant each task to have as many as most of them do, so dropping a failure gains nothing.
+func (f Facts) missing(arm string, trials []trial.Trial) (slots []trial.Slot) {
+	done, counts := make(map[trial.Slot]bool, len(trials)), map[string]int{}
+	for _, t := range trials {
+		done[t.Slot] = true
+		counts[t.Task]++
+	}
+	planned := cmp.Or(f.PerTask, majority(counts))
+	tasks := slices.Sorted(maps.Keys(f.taskHashes()))
+	if len(tasks) == 0 || f.PerTask == 0 {
+		tasks = slices.Sorted(maps.Keys(counts))
+	}
+	for _, task := range tasks {
+		for n := 1; counts[task] < planned; n++ {
+			if slot := (trial.Slot{Arm: arm, Task: task, Trial: n}); !done[slot] {
+				slots = append(slots, slot)
+				counts[task]++
+			}
+		}
+	}
+	return slots
+}
+
+// majority is the count that more than half of the tasks have, or zero.
+func majority(counts map[string]int) int {
+	tasksWith := map[int]int{}
+	for _, n := range counts {
+		if tasksWith[n]++; 2*tasksWith[n] > len(counts) {
+			return n
+		}
+	}
+	return 0
 }
 
 // byArm groups trials, and adds their tasks' tags to their own.

@@ -1,0 +1,154 @@
+package results
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/ship"
+	"github.com/proofloop/proofloop/internal/text"
+)
+
+// Source is where one side of a comparison comes from.
+type Source struct {
+	Path string
+	Arm  string // empty: the only one that it can be
+}
+
+// Compare judges the candidate's trials against the baseline's. A candidate with no path is another
+// arm of the baseline's file, whose first arm is then the baseline unless one is named.
+func Compare(baseline, candidate Source, o ship.Options) (ship.Comparison, error) {
+	sides := acrossFiles
+	if candidate.Path == "" {
+		sides = withinFile
+	}
+	before, after, err := sides(baseline, candidate)
+	if err != nil {
+		return ship.Comparison{}, err
+	}
+	return ship.Compare(before, after, o), nil
+}
+
+func withinFile(baseline, candidate Source) (before, after ship.Side, err error) {
+	f, _, err := read(baseline.Path)
+	if err != nil {
+		return before, after, err
+	}
+	sides := f.Sides()
+	if len(sides) < 2 {
+		return before, after, fault.BadInput("%s has %s: name a second file to compare it with", baseline.Path, text.Count(len(sides), "arm"))
+	}
+	baseline.Arm, candidate.Path = cmp.Or(baseline.Arm, sides[0].Name), baseline.Path
+	if before, err = baseline.choose(sides, "--old-arm"); err != nil {
+		return before, after, err
+	}
+	if candidate.Arm == "" {
+		sides = slices.DeleteFunc(sides, func(s ship.Side) bool { return s.Name == before.Name })
+	}
+	if after, err = candidate.choose(sides, "--new-arm"); err == nil && after.Name == before.Name {
+		err = fault.BadInput("the arm %q is on both sides: name another with --old-arm", text.Line(after.Name, 100))
+	}
+	return before, after, err
+}
+
+func acrossFiles(baseline, candidate Source) (before, after ship.Side, err error) {
+	a, _, errA := read(baseline.Path)
+	b, _, errB := read(candidate.Path)
+	if err := cmp.Or(errA, errB); err != nil {
+		return before, after, err
+	}
+	if err := cmp.Or(sameCorpus(a, b), samePrices(a, b)); err != nil {
+		return before, after, err
+	}
+	before, errA = baseline.choose(a.Sides(), "--old-arm")
+	after, errB = candidate.choose(b.Sides(), "--new-arm")
+	before.Name, after.Name = baseline.label(), candidate.label()
+	return before, after, cmp.Or(errA, errB)
+}
+
+func (s Source) label() string {
+	if s.Arm == "" {
+		return s.Path
+	}
+	return s.Path + " (" + s.Arm + ")"
+}
+
+func (s Source) choose(sides []ship.Side, flag string) (ship.Side, error) {
+	var names []string
+	for _, side := range sides {
+		names = append(names, side.Name)
+	}
+	i := slices.Index(names, s.Arm)
+	if i < 0 {
+		i = slices.IndexFunc(names, func(name string) bool { return s.Arm == "" || strings.EqualFold(name, s.Arm) })
+	}
+	switch {
+	case len(sides) == 0:
+		return ship.Side{}, fault.BadInput("%s has no trials", s.Path)
+	case i < 0:
+		return ship.Side{}, fault.BadInput("%s has no arm %q: it has %s", s.Path, text.Line(s.Arm, 100), text.List(names, 10))
+	case s.Arm == "" && len(sides) > 1:
+		return ship.Side{}, fault.BadInput("%s has several arms: choose one of %s with %s", s.Path, text.List(names, 10), flag)
+	case len(sides[i].Trials) == 0:
+		return ship.Side{}, fault.BadInput("%s has no trials of the arm %q", s.Path, text.Line(names[i], 100))
+	}
+	return sides[i], nil
+}
+
+func sameCorpus(a, b *File) error {
+	switch {
+	case a.CorpusHash == "" || b.CorpusHash == "":
+		return fault.BadInput("both files need a corpus_hash, to show that they ran the same tasks")
+	case a.CorpusHash == b.CorpusHash:
+		return nil
+	}
+	why := "corpus_hash is " + text.Line(a.CorpusHash, 13) + " and " + text.Line(b.CorpusHash, 13)
+	if len(a.Tasks) > 0 && len(b.Tasks) > 0 {
+		if tasks := unlike(a.taskHashes(), b.taskHashes()); len(tasks) > 0 {
+			why = "changed, added or removed: " + text.List(tasks, 5)
+		} else if settings := unlike(a.Conditions, b.Conditions); len(settings) > 0 {
+			why = "the same tasks under another " + text.List(settings, 5)
+		}
+	}
+	return fault.BadInput("the files ran a different corpus (%s): run both set-ups on the same one", why)
+}
+
+// samePrices allows a model that only one side has: trying another is what a comparison is for.
+func samePrices(a, b *File) error {
+	changed := unlike(a.Prices, b.Prices)
+	explained := a.Prices != nil && b.Prices != nil && len(changed) > 0
+	changed = slices.DeleteFunc(changed, func(model string) bool {
+		_, inA := a.Prices[model]
+		_, inB := b.Prices[model]
+		return !inA || !inB
+	})
+	switch {
+	case len(changed) > 0:
+		return fault.BadInput("the files have different prices for %s, which would pass for a change in cost: run both at the same prices", text.List(changed, 5))
+	case a.PricesHash != b.PricesHash && !explained:
+		return fault.BadInput(`the files have a different prices_hash, and no "prices" to show that only their models differ: run both at the same prices`)
+	}
+	return nil
+}
+
+func (f Facts) taskHashes() map[string]string {
+	hashes := map[string]string{}
+	for _, task := range f.Tasks {
+		hashes[task.Name] = task.Hash
+	}
+	return hashes
+}
+
+// unlike lists the keys that are not in both maps with the same value.
+func unlike[V comparable](a, b map[string]V) []string {
+	keys := table(a)
+	maps.Copy(keys, b)
+	maps.DeleteFunc(keys, func(key string, _ V) bool {
+		x, inA := a[key]
+		y, inB := b[key]
+		return inA && inB && x == y
+	})
+	return slices.Sorted(maps.Keys(keys))
+}
