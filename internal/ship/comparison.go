@@ -55,7 +55,8 @@ type Options struct {
 	Metric Metric `json:"metric,omitempty"`
 }
 
-// Comparison is a verdict with its evidence. Its words are safe for a terminal.
+// Comparison is a verdict with its evidence. Its words are safe for a terminal, but for the names of
+// sides and tags, which are as given.
 type Comparison struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  string  `json:"reason"`

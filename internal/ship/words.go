@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/proofloop/proofloop/internal/stats"
+	"github.com/proofloop/proofloop/internal/text"
 )
 
 // Words is a metric as a sentence has it.
@@ -19,14 +22,30 @@ func (e Effect) Amount() string {
 	case e.Change == nil:
 		return "from zero"
 	}
-	amount, bounds := e.signed(e.Change.Value), e.Change.Interval
-	if e.Metric == PassRate {
-		amount += " points"
-	}
+	amount, bounds := e.bare(), e.Change.Interval
 	if bounds == nil || e.signed(bounds.Low) == e.signed(bounds.High) {
 		return amount
 	}
 	return fmt.Sprintf("%s (%s to %s)", amount, e.signed(bounds.Low), e.signed(bounds.High))
+}
+
+// bare is a known change without its interval.
+func (e Effect) bare() string {
+	if e.Metric == PassRate {
+		return e.signed(e.Change.Value) + " points"
+	}
+	return e.signed(e.Change.Value)
+}
+
+func (e Effect) subject() string {
+	switch {
+	case e.Tag != "":
+		return "the pass rate of the tag " + text.Line(e.Tag, 100)
+	case e.Metric == PassRate:
+		return "the pass rate"
+	default:
+		return e.Metric.Words()
+	}
 }
 
 func (e Effect) signed(x float64) string {
@@ -39,11 +58,8 @@ func (e Effect) signed(x float64) string {
 	case e.Relative:
 		scale, decimals, unit = 100, 0, "%"
 	}
-	if math.Abs(x) < rounding {
+	if math.Abs(x) < stats.Rounding {
 		return "0" + unit
 	}
 	return fmt.Sprintf("%+.*f%s", decimals, scale*x, unit)
 }
-
-// rounding is more than sums of floats are ever off by, and less than any real difference.
-const rounding = 1e-9

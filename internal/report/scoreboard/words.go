@@ -23,11 +23,10 @@ type Unit func(float64) string
 
 // Percent is "67%". Only none is 0% and only all is 100%.
 func Percent(share float64) string {
-	const rounding = 1e-9
 	switch {
-	case share > rounding && share <= 0.005:
+	case share > stats.Rounding && share <= 0.005:
 		return "<1%"
-	case share >= 0.995 && share < 1-rounding:
+	case share >= 0.995 && share < 1-stats.Rounding:
 		return ">99%"
 	default:
 		return fmt.Sprintf("%.0f%%", 100*share)
@@ -72,7 +71,7 @@ func Tokens(n float64) string {
 
 // Number is "1.33" or "2".
 func Number(x float64) string {
-	if size := math.Abs(x); size >= 1e6 || size > 1e-9 && size < 0.005 {
+	if size := math.Abs(x); size >= 1e6 || size > stats.Rounding && size < 0.005 {
 		return fmt.Sprintf("%.2g", x)
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.2f", x), ".00")
