@@ -1,0 +1,3 @@
+def newest(versions: list[str]) -> str:
+    """The highest of some versions, which are any number of whole numbers with dots between."""
+    return max(versions)

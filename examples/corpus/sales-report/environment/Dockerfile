@@ -1,0 +1,3 @@
+FROM proofloop-sandbox:local
+WORKDIR /app
+COPY sales.csv .
