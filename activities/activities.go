@@ -16,6 +16,7 @@ import (
 	"github.com/proofloop/proofloop/internal/chat"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/gateway"
+	"github.com/proofloop/proofloop/internal/harbor/berth"
 	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
@@ -39,6 +40,7 @@ type Activities struct {
 	Store   *store.Store
 	Backend sandbox.Backend
 	Spares  *workspace.Spares
+	Yard    *berth.Yard
 	Getenv  func(string) string
 	Models  func(endpoint plan.Endpoint, id string, gateway http.RoundTripper) chat.Model
 }
@@ -49,33 +51,42 @@ func (a *Activities) site(ctx context.Context, task run.Task) (*workspace.Site, 
 	if err != nil {
 		return nil, err
 	}
-	source, err := tree.Open(ctx, a.Store, p.Base)
-	if err != nil {
-		return nil, err
+	site := &workspace.Site{
+		Backend: a.Backend, Spares: a.Spares, Store: a.Store, Plan: p, Getenv: a.Getenv,
+		Home: a.Home.ID(), Run: task.Run, Of: task.Of, Attempt: task.Attempt, Lifetime: task.Time.Duration + afterlife,
 	}
-	return &workspace.Site{
-		Backend: a.Backend, Spares: a.Spares, Store: a.Store, Plan: p, Source: source, Getenv: a.Getenv,
-		Home: a.Home.ID(), Run: task.Run, Attempt: task.Attempt, Lifetime: task.Time.Duration + afterlife,
-	}, nil
+	if p.Harbor == nil { // which has no tree
+		site.Source, err = tree.Open(ctx, a.Store, p.Base)
+	}
+	return site, err
 }
 
 // check runs a step that has nothing to save, within its time, and with a heartbeat.
 func (a *Activities) check(ctx context.Context, task run.Task, step func(context.Context, *workspace.Site) error) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	onWorkerStop(ctx, stop)
-	defer every(heartbeatInterval, func() { activity.RecordHeartbeat(ctx) })()
-	timed, cancel := context.WithTimeout(ctx, task.Time.Duration)
-	defer cancel()
-
-	site, err := a.site(timed, task)
-	if err == nil {
-		err = step(timed, site)
-	}
-	if err != nil && ctx.Err() == nil && timed.Err() != nil {
+	var timeUp bool
+	err := beating(ctx, func(ctx context.Context) error {
+		timed, cancel := context.WithTimeout(ctx, task.Time.Duration)
+		defer cancel()
+		site, err := a.site(timed, task)
+		if err == nil {
+			err = step(timed, site)
+		}
+		timeUp = err != nil && ctx.Err() == nil && timed.Err() != nil
+		return err
+	})
+	if timeUp {
 		return temporal.NewNonRetryableApplicationError("the run's time is up", run.TimeUpError, nil)
 	}
 	return failure(ctx, err)
+}
+
+// beating does work that spends nothing, with a heartbeat, until its worker stops.
+func beating(ctx context.Context, work func(context.Context) error, details ...any) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	onWorkerStop(ctx, stop)
+	defer every(heartbeatInterval, func() { activity.RecordHeartbeat(ctx, details...) })()
+	return work(ctx)
 }
 
 // failure tells Temporal whether an error is worth another try.
@@ -92,6 +103,8 @@ func failure(ctx context.Context, err error) error {
 		return temporal.NewNonRetryableApplicationError(message, run.BadInputError, nil)
 	case fault.IsPermanent(err), errors.Is(err, store.ErrNotFound):
 		return temporal.NewNonRetryableApplicationError(message, "Permanent", nil)
+	case errors.Is(err, sandbox.ErrRefused):
+		return temporal.NewApplicationError(message, run.SpoiledError)
 	default:
 		outage, _ := errors.AsType[gateway.Outage](err)
 		return temporal.NewApplicationErrorWithOptions(message, "Infrastructure", temporal.ApplicationErrorOptions{NextRetryDelay: outage.RetryAfter})

@@ -9,6 +9,7 @@ import (
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
 )
 
@@ -31,15 +32,21 @@ func (a *Activities) RunGate(ctx context.Context, task run.GateTask) (evidence.R
 		if err != nil {
 			return err
 		}
-		c := gate.Case{Site: site, Candidate: task.Candidate, Expectations: task.Expectations, Observed: task.Observed}
-		if c.Change, err = site.Source.Change(ctx, task.Candidate); err != nil {
+		c, err := a.caseOf(ctx, site, task.Candidate, task.Baseline)
+		if err != nil {
 			return err
 		}
-		if err := a.Store.GetJSON(ctx, task.Baseline, &c.Baseline); err != nil {
-			return err
-		}
+		c.Expectations, c.Observed = task.Expectations, task.Observed
 		record, err = g.Judge(ctx, c)
 		return err
 	})
 	return record, err
+}
+
+func (a *Activities) caseOf(ctx context.Context, site *workspace.Site, candidate tree.Candidate, baseline store.Digest) (c gate.Case, err error) {
+	c = gate.Case{Site: site, Candidate: candidate}
+	if c.Change, err = site.Source.Change(ctx, candidate); err == nil {
+		err = a.Store.GetJSON(ctx, baseline, &c.Baseline)
+	}
+	return c, err
 }

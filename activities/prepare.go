@@ -26,7 +26,7 @@ func (a *Activities) Prepare(ctx context.Context, task run.Task) (run.Prepared, 
 		switch {
 		case err == nil && site.Plan.Review != nil:
 			site.Stock(ctx)
-		case err == nil && summary.Reproduced():
+		case err == nil && (summary.Reproduced() || len(site.Plan.Visible) == 0):
 			err = probeAgents(ctx, site)
 		}
 		return err

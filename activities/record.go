@@ -39,7 +39,8 @@ func (a *Activities) Salvage(ctx context.Context, task run.Task) (run.Work, erro
 			work = keep(work, frozen) // or else the tree that it last saved stands
 		}
 	}
-	work.Spend, work.Duration = written.Later(progress.Tally).Abandoned().Spend, progress.Elapsed
+	tally := written.Later(progress.Tally).Abandoned()
+	work.Spend, work.Draw, work.Duration = tally.Spend, tally.Draw, progress.Elapsed
 	return work, failure(ctx, errors.Join(savedErr, progressErr, journalErr))
 }
 
@@ -47,7 +48,7 @@ func (a *Activities) freezeLeftover(ctx context.Context, task run.Task, saved ag
 	ctx, cancel := context.WithTimeout(ctx, freezeTimeout)
 	defer cancel()
 	site, err := a.site(ctx, task)
-	if err != nil || saved.Rung > 0 && site.Plan.Ladder[saved.Rung-1].ReadOnly {
+	if err != nil || site.Plan.Harbor != nil || saved.Rung > 0 && site.Plan.Ladder[saved.Rung-1].ReadOnly {
 		return workspace.Frozen{}, err
 	}
 	w, err := site.Attach(ctx, saved.Sandbox)

@@ -29,14 +29,16 @@ func (c *Client) Start(ctx context.Context, s run.Submission) (link string, err 
 		WorkflowTaskTimeout:   workflowTaskTimeout,
 		StaticSummary:         "repair",
 	}
-	workflow := workflows.Repair
+	var workflow, input any = workflows.Repair, s
 	if s.Review != nil {
 		workflow, options.StaticSummary = workflows.Verify, "verify"
+	} else if s.Batch != nil {
+		workflow, input, options.StaticSummary = workflows.Benchmark, run.Begin(s), "benchmark"
 	}
 	if c.index(ctx) {
 		options.TypedSearchAttributes = temporal.NewSearchAttributes(run.Begin(s).Attributes()...)
 	}
-	if _, err := c.temporal.ExecuteWorkflow(ctx, options, workflow, s); err != nil {
+	if _, err := c.temporal.ExecuteWorkflow(ctx, options, workflow, input); err != nil {
 		return "", fmt.Errorf("start the workflow: %w", err)
 	}
 	found, err := c.temporal.DescribeWorkflowExecution(ctx, s.ID, "")

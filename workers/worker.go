@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/common/v1"
@@ -24,6 +25,7 @@ import (
 	"github.com/proofloop/proofloop/internal/chat/openai"
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/gateway"
+	"github.com/proofloop/proofloop/internal/harbor/berth"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/workspace"
@@ -56,17 +58,18 @@ func (c *Client) Serve(ctx context.Context, id string, s *store.Store, backend s
 		DeadlockDetectionTimeout:     deadlockTimeout,
 		MaxHeartbeatThrottleInterval: 400 * time.Millisecond, // a heartbeat is how cancellation arrives
 	})
-	spares := &workspace.Spares{}
-	w.RegisterWorkflow(workflows.Repair)
-	w.RegisterWorkflow(workflows.Verify)
-	w.RegisterActivity(&activities.Activities{Home: c.home, Store: s, Backend: backend, Spares: spares, Getenv: os.Getenv, Models: model})
+	spares, yard := &workspace.Spares{}, &berth.Yard{}
+	for _, workflow := range []any{workflows.Repair, workflows.Verify, workflows.Benchmark, workflows.Trial} {
+		w.RegisterWorkflow(workflow)
+	}
+	w.RegisterActivity(&activities.Activities{Home: c.home, Store: s, Backend: backend, Spares: spares, Yard: yard, Getenv: os.Getenv, Models: model})
 	if err := w.Start(); err != nil {
 		return nil, fmt.Errorf("start the worker: %w", err)
 	}
-	return func() { w.Stop(); spares.Drop(id) }, nil
+	return func() { w.Stop(); spares.Close(); yard.Close() }, nil
 }
 
-// reclaim hands back what a dead worker held, rather than waiting for its timeouts.
+// reclaim hands back what a dead worker held, of a run and of its trials, rather than waiting for its timeouts.
 func (c *Client) reclaim(ctx context.Context, id string) error {
 	found, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
 	if err != nil {
@@ -75,16 +78,25 @@ func (c *Client) reclaim(ctx context.Context, id string) error {
 	_, err = c.temporal.WorkflowService().ResetStickyTaskQueue(ctx, &workflowservice.ResetStickyTaskQueueRequest{
 		Namespace: c.namespace, Execution: &common.WorkflowExecution{WorkflowId: id},
 	})
+	errs := []error{err}
 	died := temporal.NewApplicationErrorWithOptions("its worker died", "WorkerDied", temporal.ApplicationErrorOptions{NextRetryDelay: time.Millisecond})
 	for _, pending := range found.GetPendingActivities() {
-		if err == nil && pending.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
-			err = c.temporal.CompleteActivityByID(ctx, c.namespace, id, "", pending.GetActivityId(), nil, died)
+		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
+			errs = append(errs, c.temporal.CompleteActivityByID(ctx, c.namespace, id, "", pending.GetActivityId(), nil, died))
+		}
+		if strings.HasPrefix(pending.GetActivityId(), id+".") { // it awaits the trial of that id
+			errs = append(errs, c.reclaim(ctx, pending.GetActivityId()))
 		}
 	}
-	if _, gone := errors.AsType[*serviceerror.NotFound](err); gone { // it timed out or ended meanwhile
-		return nil
+	for _, child := range found.GetPendingChildren() {
+		errs = append(errs, c.reclaim(ctx, child.GetWorkflowId()))
 	}
-	return err
+	for _, err := range errs {
+		if _, gone := errors.AsType[*serviceerror.NotFound](err); err != nil && !gone { // it may have timed out or ended meanwhile
+			return err
+		}
+	}
+	return nil
 }
 
 func model(endpoint plan.Endpoint, id string, via http.RoundTripper) chat.Model {

@@ -12,14 +12,15 @@ import (
 	"github.com/proofloop/proofloop/internal/store"
 )
 
-// inquiry is the state and the steps that Repair and Verify share: a base, gates, and a signed end.
+// inquiry is the state and the steps that the loops share: a base, gates, and a signed end.
 type inquiry struct {
 	*run.Status
-	gates []run.GateStep
+	gates    []run.GateStep
+	prepared time.Duration // how long it took to get to the first attempt
 }
 
-func begin(ctx workflow.Context, in run.Submission) (*inquiry, error) {
-	i := &inquiry{Status: run.Begin(in)}
+func begin(ctx workflow.Context, status *run.Status) (*inquiry, error) {
+	i := &inquiry{Status: status}
 	return i, workflow.SetQueryHandler(ctx, "status", func() (*run.Status, error) { return i.Status, nil })
 }
 
@@ -31,7 +32,7 @@ func (i *inquiry) reproduce(ctx workflow.Context) error {
 	if err != nil {
 		return err
 	}
-	i.Base, i.gates = &prepared.Base, prepared.Gates
+	i.Base, i.gates, i.prepared = &prepared.Base, prepared.Gates, prepared.Duration.Duration
 	i.Elapsed.Duration += prepared.Duration.Duration
 	return nil
 }
@@ -85,6 +86,18 @@ func (i *inquiry) runGate(ctx workflow.Context, gate run.GateStep, attempt run.A
 
 // end records the outcome and removes the run's sandboxes, whatever ended it.
 func (i *inquiry) end(ctx workflow.Context, ending run.Ending, cause error) error {
+	cause = i.conclude(ctx, ending, cause)
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	i.release(ctx)
+	i.seal(ctx)
+	if _, err := i.publish(ctx, run.Ended); err != nil {
+		return err
+	}
+	return cause
+}
+
+// conclude gives the run its outcome, and returns the error that its workflow should end with.
+func (i *inquiry) conclude(ctx workflow.Context, ending run.Ending, cause error) error {
 	switch {
 	case cause == nil:
 	case ctx.Err() != nil:
@@ -100,16 +113,15 @@ func (i *inquiry) end(ctx workflow.Context, ending run.Ending, cause error) erro
 	if i.Delivers() {
 		i.Branch = run.Known(run.Branch(i.ID))
 	}
+	return cause
+}
 
-	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	if err := workflow.ExecuteLocalActivity(quick(ctx, "remove the sandboxes"), do.Release, i.ID).Get(ctx, nil); err != nil {
+func (i *inquiry) release(ctx workflow.Context) { i.remove(ctx, do.Release) }
+
+func (i *inquiry) remove(ctx workflow.Context, activity any) {
+	if err := workflow.ExecuteLocalActivity(quick(ctx, "remove the sandboxes"), activity, i.ID).Get(ctx, nil); err != nil {
 		workflow.GetLogger(ctx).Warn("Sandboxes are left to end themselves.", "error", err)
 	}
-	i.seal(ctx)
-	if _, err := i.publish(ctx, run.Ended); err != nil {
-		return err
-	}
-	return cause
 }
 
 // seal signs the run's receipt. A run that cannot be signed keeps its result, and has no receipt.
@@ -139,7 +151,7 @@ func (i *inquiry) publish(ctx workflow.Context, state run.State) (digest store.D
 }
 
 func (i *inquiry) task(limit time.Duration) run.Task {
-	task := run.Task{Run: i.ID, Plan: i.Plan, Time: run.Seconds{Duration: limit}}
+	task := run.Task{Run: i.ID, Plan: i.Plan, Time: run.Seconds{Duration: limit}, Of: i.Of}
 	if i.Current != nil {
 		task.Attempt = i.Current.N
 	}

@@ -36,6 +36,18 @@ func sandboxed(ctx workflow.Context, summary string, task run.Task) workflow.Con
 	})
 }
 
+// patient is for waiting on a trial, for as long as it takes. The activity has the trial's id, which is
+// how a new worker finds the trials that the last one left.
+func patient(ctx workflow.Context, id string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		ActivityID:          id,
+		Summary:             "await " + id,
+		StartToCloseTimeout: 24 * time.Hour,
+		HeartbeatTimeout:    heartbeatTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 250 * time.Millisecond, MaximumInterval: 10 * time.Second},
+	})
+}
+
 func quick(ctx workflow.Context, summary string) workflow.Context {
 	return workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		Summary:             summary,

@@ -21,7 +21,7 @@ type (
 // reason to stop. A run that broke or was cancelled also ends its workflow that way; its result is
 // in the store and in the query.
 func Repair(ctx workflow.Context, in RepairInput) (*RepairResult, error) {
-	i, err := begin(ctx, in)
+	i, err := begin(ctx, run.Begin(in))
 	if err != nil {
 		return nil, err
 	}
@@ -51,24 +51,38 @@ func (r repair) run(ctx workflow.Context) (run.Ending, error) {
 	}
 }
 
-// runAgent grants an attempt all that its run and its rung have left, and charges the run what it spent.
+// runAgent charges the run what an attempt spent, however it ended.
 func (r repair) runAgent(ctx workflow.Context, step *run.Step) (work run.Work, err error) {
-	r.Current = step
-	task := run.AgentTask{
-		Task:      r.task(min(r.Limits.AttemptTimeout.Duration, ladder.TimeLeft(r.Status))),
-		Allowance: ladder.Allowance(r.Status, step.Rung),
-		Tokens:    ladder.TokensLeft(r.Status),
-	}
-	if task.Status, err = r.publish(ctx, run.Running); err != nil {
+	task, err := r.grant(ctx, step)
+	if err != nil {
 		return work, err
 	}
 	err = workflow.ExecuteActivity(sandboxed(ctx, step.Title(), task.Task), do.RunAgent, task).Get(ctx, &work)
 	if err != nil {
 		work = r.salvage(ctx, task)
 	}
+	r.charge(work)
+	return work, err
+}
+
+// grant begins an attempt with all that its run and its rung have left.
+func (r repair) grant(ctx workflow.Context, step *run.Step) (task run.AgentTask, err error) {
+	r.Current = step
+	task = run.AgentTask{
+		Task:      r.task(min(r.Limits.AttemptTimeout.Duration, ladder.TimeLeft(r.Status))),
+		Allowance: ladder.Allowance(r.Status, step.Rung),
+		Tokens:    ladder.TokensLeft(r.Status),
+	}
+	if r.Of != "" {
+		task.Lease, task.Spent = r.Lease, r.Cost
+	}
+	task.Status, err = r.publish(ctx, run.Running)
+	return task, err
+}
+
+func (r repair) charge(work run.Work) {
 	r.Spend = r.Plus(work.Spend)
 	r.Elapsed.Duration += work.Duration.Duration
-	return work, err
 }
 
 // salvage finds what an attempt that never returned had spent, and the tree that it left.

@@ -21,7 +21,7 @@ func Verify(ctx workflow.Context, in VerifyInput) (*VerifyResult, error) {
 	if in.Review == nil {
 		return nil, temporal.NewNonRetryableApplicationError("there is no change to verify", run.BadInputError, nil)
 	}
-	i, err := begin(ctx, in)
+	i, err := begin(ctx, run.Begin(in))
 	if err != nil {
 		return nil, err
 	}

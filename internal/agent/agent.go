@@ -77,6 +77,8 @@ func (s *Session) environment() []string {
 
 const (
 	outOfTime   = "the agent ran out of time"
+	outOfMemory = "the agent ran out of memory"
+	exited      = "the agent exited"
 	outOfBudget = "the budget had too little left for the agent's next call"
 )
 
@@ -116,6 +118,24 @@ func (t *Transcript) Advise() {
 
 // TimedOut reports whether the agent was stopped for time.
 func (t *Transcript) TimedOut() bool { return slices.Contains(t.Notes, outOfTime) }
+
+// Crashed reports whether the agent was a program that failed.
+func (t *Transcript) Crashed() bool {
+	return slices.ContainsFunc(t.Notes, func(note string) bool { return note == outOfMemory || strings.HasPrefix(note, exited) })
+}
+
+// Mentions reports whether any of texts is in what the agent was shown, or said.
+func (t *Transcript) Mentions(texts []string) bool {
+	var all []string
+	for _, turn := range t.Turns {
+		all = append(all, turn.Text)
+		for _, call := range turn.Calls {
+			all = append(all, call.Args, call.Result)
+		}
+	}
+	whole := strings.Join(append(all, t.Claim.Reason), "\n")
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(whole, text) })
+}
 
 // declare records a claim, bounded and safe to show.
 func (t *Transcript) declare(claim run.Claim) {

@@ -7,7 +7,6 @@ import (
 	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
-	"github.com/proofloop/proofloop/internal/workspace"
 	"github.com/proofloop/proofloop/sandbox"
 )
 
@@ -16,6 +15,7 @@ const keptOutput = 512 << 10
 // Command is any program, run in the sandbox.
 type Command struct {
 	Files   tree.Files
+	Dir     string // where they go
 	Gateway *gateway.Gateway
 }
 
@@ -42,7 +42,7 @@ func (c Command) Work(ctx context.Context, s *Session) error {
 
 func (c Command) install(ctx context.Context, s *Session) error {
 	if len(c.Files) > 0 {
-		if err := s.Workspace.Put(ctx, workspace.AgentDir, c.Files); err != nil {
+		if err := s.Workspace.Put(ctx, c.Dir, c.Files); err != nil {
 			return err
 		}
 	}
@@ -63,3 +63,9 @@ func (s *Session) show(output []byte) bool {
 	s.Announce(text.LastLine(now, 160))
 	return true
 }
+
+// Nop does nothing, which no sound task lets pass.
+type Nop struct{}
+
+// Work implements Agent.
+func (Nop) Work(context.Context, *Session) error { return nil }

@@ -117,13 +117,13 @@ func (s *Session) conclude(ctx context.Context, g *gateway.Gateway, exit sandbox
 	case exit.TimedOut:
 		s.Notes = append(s.Notes, outOfTime)
 	case exit.OutOfMemory:
-		s.Notes = append(s.Notes, "the agent ran out of memory")
+		s.Notes = append(s.Notes, outOfMemory)
 	case refused && s.Claim.Kind == "":
 		s.Notes = append(s.Notes, outOfBudget)
 	case trouble != nil && s.Claim.Kind == "":
 		return s.interrupt(ctx, trouble)
 	case exit.Code != 0:
-		s.Notes = append(s.Notes, fmt.Sprintf("the agent exited %d: %s", exit.Code, cmp.Or(lastWords, "no output")))
+		s.Notes = append(s.Notes, fmt.Sprintf("%s %d: %s", exited, exit.Code, cmp.Or(lastWords, "no output")))
 	}
 	return nil
 }

@@ -118,6 +118,9 @@ func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) (n
 	if r.plan.Review != nil {
 		return true, r.runSuiteForReview(ctx, w)
 	}
+	if len(r.plan.Visible) == 0 { // a trial that only its grader judges
+		return true, nil
+	}
 	if r.summary.Reproduced() && r.plan.Suite != nil {
 		err = r.runSuite(ctx, w, *r.plan.Suite)
 	}

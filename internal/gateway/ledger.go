@@ -23,6 +23,8 @@ var (
 type Allowance struct {
 	Cost   money.USD
 	Tokens int64 // zero: any number
+	// Lease, if set, is the part of Cost that the attempt has so far been given of a shared budget.
+	Lease *Lease
 }
 
 // Ledger keeps one attempt within its allowance. What is spent and what is held for calls in
@@ -37,6 +39,7 @@ type Ledger struct {
 
 	cut bool // it was opened on calls that a dead worker left in flight
 
+	turn    chan struct{} // held for the whole of a reservation, which may let go of mu
 	mu      sync.Mutex
 	tally   run.Tally
 	settled chan struct{} // closed and replaced when a call settles
@@ -50,7 +53,7 @@ func OpenLedger(path string, allowance Allowance, p price.Price, known run.Tally
 	if err != nil {
 		return nil, fmt.Errorf("open the spend journal: %w", err)
 	}
-	l := &Ledger{allowance: allowance, price: p, journal: j, tally: written, settled: make(chan struct{})}
+	l := &Ledger{allowance: allowance, price: p, journal: j, tally: written, turn: make(chan struct{}, 1), settled: make(chan struct{})}
 	last := written.Later(known)
 	l.cut = last.HeldTokens > 0
 	if last.Seq > written.Seq || last.Held > 0 || last.HeldTokens > 0 {
@@ -79,10 +82,12 @@ type hold struct {
 	amount money.USD
 	tokens int64
 	output int64 // the most tokens that each reply may be allowed
+	// stinted means that it is the lease, and not the allowance, that keeps the reply so short.
+	stinted bool
 }
 
 func (l *Ledger) worst(d demand, output int64) hold {
-	return hold{l.price.Worst(d.prompt, output*d.replies, d.hourCache), d.prompt + output*d.replies, output}
+	return hold{amount: l.price.Worst(d.prompt, output*d.replies, d.hourCache), tokens: d.prompt + output*d.replies, output: output}
 }
 
 // check says which limit h would pass.
@@ -117,24 +122,20 @@ func (l *Ledger) countBroken(broken bool) int {
 
 // reserve holds the worst case of a call. If that does not fit, it first waits for calls in flight,
 // which mostly cost far less than they hold; then it shortens the reply; and then it refuses.
-func (l *Ledger) reserve(ctx context.Context, d demand) (hold, error) {
+func (l *Ledger) reserve(ctx context.Context, d demand) (h hold, err error) {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return hold{}, ctx.Err()
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.tally.HeldTokens > 0 && l.check(l.worst(d, d.wanted)) != nil {
-		settled := l.settled
-		l.mu.Unlock()
-		select {
-		case <-settled:
-		case <-ctx.Done():
-		}
-		l.mu.Lock()
-		if ctx.Err() != nil {
-			return hold{}, ctx.Err()
-		}
+	if err := l.await(ctx, func() bool { return l.check(l.worst(d, d.wanted)) == nil }); err != nil {
+		return hold{}, err
 	}
-
-	next := l.tally
 	if refusal := l.check(l.worst(d, d.least)); refusal != nil {
+		next := l.tally
 		refusal = l.shortfall(refusal, l.worst(d, d.least))
 		next.Refused, next.OutOfTokens = true, errors.Is(refusal, errOutOfTokens)
 		if l.tally.Refused && l.tally.OutOfTokens == next.OutOfTokens {
@@ -142,10 +143,36 @@ func (l *Ledger) reserve(ctx context.Context, d demand) (hold, error) {
 		}
 		return hold{}, errors.Join(refusal, l.record("refuse", next))
 	}
-	tooLong := sort.Search(int(d.wanted)+1, func(n int) bool { return l.check(l.worst(d, int64(n))) != nil })
-	h := l.worst(d, int64(tooLong)-1)
+	if h = l.longest(d, d.wanted, func(h hold) bool { return l.check(h) == nil }); l.allowance.Lease != nil {
+		if h, err = l.draw(ctx, d, h); err != nil {
+			return hold{}, err
+		}
+	}
+	next := l.tally
 	next.Held, next.HeldTokens = next.Held+h.amount, next.HeldTokens+h.tokens
 	return h, l.record("reserve", next)
+}
+
+// await lets go of the lock until there is enough, or no call in flight could free any more.
+func (l *Ledger) await(ctx context.Context, enough func() bool) error {
+	for l.tally.HeldTokens > 0 && !enough() {
+		settled := l.settled
+		l.mu.Unlock()
+		select {
+		case <-settled:
+		case <-ctx.Done():
+		}
+		if l.mu.Lock(); ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// longest is the hold for the longest reply that fits, up to most tokens.
+func (l *Ledger) longest(d demand, most int64, fits func(hold) bool) hold {
+	tooLong := sort.Search(int(most)+1, func(n int) bool { return !fits(l.worst(d, int64(n))) })
+	return l.worst(d, int64(tooLong)-1)
 }
 
 // sending notes a call that is about to leave, so that a worker that dies in it leaves it on record.
@@ -173,6 +200,7 @@ func (l *Ledger) settle(h hold, usage *price.Usage) {
 		spend = run.Spend{Cost: l.price.Cost(*usage), Tokens: *usage}
 	}
 	t := &l.tally
+	t.Starved = t.Starved || h.stinted && usage != nil && usage.Output >= h.output
 	t.Spend, t.Held, t.HeldTokens, t.Seq = t.Plus(spend), t.Held-h.amount, t.HeldTokens-h.tokens, t.Seq+1
 	// If this fails, the journal keeps the reservation, which is the safe side; and the next
 	// reservation fails too, and reports it.

@@ -1,12 +1,10 @@
 package harbor
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,24 +22,6 @@ const (
 
 	hasCRLF = "it has CRLF line ends, which a shell cannot run: save it with LF"
 )
-
-var shellLine = regexp.MustCompile(`^\x{feff}?#![^\n]*[/ ](a|ba|da|k|z)?sh\s`)
-
-// crlf passes over a stray CRLF, such as one in a here-document, which is data.
-func crlf(script []byte) bool {
-	first, _, _ := bytes.Cut(script, []byte("\n"))
-	return bytes.HasSuffix(first, []byte("\r")) || 2*bytes.Count(script, []byte("\r\n")) > bytes.Count(script, []byte("\n"))
-}
-
-// crlfScripts lists the shell scripts that were saved for Windows. The one named is one whatever it starts with.
-func crlfScripts(files tree.Files, script string) (names []string) {
-	for _, file := range files {
-		if (file.Path == script || shellLine.Match(file.Content[:min(len(file.Content), 256)])) && crlf(file.Content) {
-			names = append(names, file.Path)
-		}
-	}
-	return names
-}
 
 // scripts reads tests or a solution: without what .harborignore lists, and with the script executable.
 func (f *folder) scripts(ctx context.Context, dir, script string) (tree.Files, error) {
@@ -74,7 +54,7 @@ func (f *folder) scripts(ctx context.Context, dir, script string) (tree.Files, e
 }
 
 func (f *folder) checkLineEnds(dir string, files tree.Files, script string) {
-	for _, name := range crlfScripts(files, script) {
+	for _, name := range files.CRLFScripts(script) {
 		f.report(path.Join(dir, name), 0, hasCRLF)
 	}
 }
@@ -95,7 +75,7 @@ func (t *Task) CheckSolution(ctx context.Context, s *store.Store) error {
 		if err != nil {
 			return err
 		}
-		for _, name := range crlfScripts(files, solveScript) {
+		for _, name := range files.CRLFScripts(solveScript) {
 			problems = append(problems, place+": solution/"+name+": "+hasCRLF)
 		}
 	}

@@ -55,6 +55,14 @@ type Health struct {
 	Retries       int           `json:"retries"`
 }
 
+// Patience is the most that waiting for it can take.
+func (h *Health) Patience() time.Duration {
+	if h == nil {
+		return 0
+	}
+	return h.StartPeriod + time.Duration(h.Retries+1)*(h.Timeout+max(h.Interval, h.StartInterval))
+}
+
 // Network is the hosts that a phase may reach: none, some, or egress.Anywhere.
 type Network []egress.Host
 

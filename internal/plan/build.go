@@ -31,6 +31,7 @@ type Request struct {
 	// CheckDir is where in the repo the visible checks run, if not where the contract's commands do.
 	CheckDir string
 	Home     string   // left out of the tree if it lies in the repo
+	Private  []string // a benchmark's own files, by their real paths: in no tree, and in no folder that is sent
 	Gates    []string // those that a contract may configure
 	Store    *store.Store
 	Backend  sandbox.Backend
@@ -66,13 +67,8 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 			b.contractDir = path.Dir(rel)
 		}
 	}
-	p.Objective, p.Visible, p.Limits = cmp.Or(strings.TrimSpace(c.Objective), "Make the failing checks pass."), b.visible(), limits(c.Limits)
-	p.Protected, p.Editable = under(b.contractDir, c.Protected), under(b.contractDir, c.Editable)
-	p.Expect, p.Scope = b.expect(), b.scope()
-	if p.Gates, err = b.gates(); err != nil {
-		return nil, "", err
-	}
-	if p.Hidden, err = b.hidden(ctx); err != nil {
+	p.Limits = limits(c.Limits)
+	if err = b.terms(ctx, p); err != nil {
 		return nil, "", err
 	}
 	secrets, err := b.secrets(ctx)
@@ -105,6 +101,18 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 		}
 	}
 	return p, captured.Commit, nil
+}
+
+// terms fills in what the contract asks of a change.
+func (b *builder) terms(ctx context.Context, p *Plan) (err error) {
+	c := b.Contract
+	p.Objective, p.Visible = cmp.Or(strings.TrimSpace(c.Objective), "Make the failing checks pass."), b.visible()
+	p.Protected, p.Editable = under(b.contractDir, c.Protected), under(b.contractDir, c.Editable)
+	p.Expect, p.Scope = b.expect(), b.scope()
+	if p.Gates, err = b.gates(); err == nil {
+		p.Hidden, err = b.hidden(ctx)
+	}
+	return err
 }
 
 func limits(written contract.Limits) run.Limits {

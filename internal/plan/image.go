@@ -56,13 +56,8 @@ func (b *builder) pin(ctx context.Context, key, name string) (sandbox.Image, err
 
 // buildNamed builds the contract's Dockerfile, which the user has agreed to, on the engine's network.
 func (b *builder) buildNamed(ctx context.Context, written string) (tag string, err error) {
-	var files tree.Files
 	file := b.Contract.HostPath(written)
-	if rel, inside := b.rel(file); inside && b.files.Has(rel) {
-		files, err = b.filesUnder(ctx, path.Dir(rel))
-	} else if _, err = os.Stat(file); err == nil {
-		files, _, err = tree.ReadFolder(realPath(filepath.Dir(file)), append(slices.Clip(b.private), b.Home))
-	}
+	files, err := b.contextOf(ctx, file)
 	if err == nil {
 		tag, err = b.build(ctx, realPath(file), files, sandbox.Build{Dockerfile: filepath.Base(file)})
 	}
@@ -70,6 +65,15 @@ func (b *builder) buildNamed(ctx context.Context, written string) (tag string, e
 		return "", b.Contract.Errorf("sandbox.dockerfile", "%s could not be built: %w", written, err)
 	}
 	return tag, nil
+}
+
+func (b *builder) contextOf(ctx context.Context, dockerfile string) (files tree.Files, err error) {
+	if rel, inside := b.rel(dockerfile); inside && b.files.Has(rel) {
+		return b.filesUnder(ctx, path.Dir(rel))
+	} else if _, err = os.Stat(dockerfile); err == nil {
+		files, _, err = tree.ReadFolder(realPath(filepath.Dir(dockerfile)), append(slices.Clip(b.private), b.Home))
+	}
+	return files, err
 }
 
 // buildDevcontainer gives the build no network: nobody has agreed to what a repo's Dockerfile does.

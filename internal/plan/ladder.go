@@ -71,7 +71,9 @@ func (b *builder) rung(ctx context.Context, key string, written contract.Rung) (
 	if written.Budget != nil {
 		rung.Budget = money.USD(*written.Budget)
 	}
-	if rung.Model == "" && agent != contract.Command {
+	if agent == contract.Oracle || agent == contract.Nop {
+		rung.Attempts, rung.Continues = 1, false // a second would do the same
+	} else if rung.Model == "" && agent != contract.Command {
 		if rung.Model, err = b.defaultModel(agent); err != nil {
 			return rung, err
 		}

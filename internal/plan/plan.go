@@ -37,6 +37,11 @@ type Plan struct {
 	// Contract is the text of the file that the plan was made from; empty if flags alone made it.
 	Contract store.Digest `json:"contract_sha256,omitempty"`
 	Review   *run.Review  `json:"review,omitempty"` // nil: the run is a repair
+
+	// The rest is for a benchmark's trial, which has a Grader or is of a Harbor task.
+	System string  `json:"system_prompt,omitempty"` // empty: proofloop's own
+	Grader *Grader `json:"grader,omitempty"`
+	Harbor *Harbor `json:"harbor,omitempty"`
 }
 
 // Sandbox says where agents and checks run.
@@ -163,10 +168,13 @@ func (p *Plan) Checks() []Check {
 	return slices.Concat(p.Visible, p.Hidden, []Check{*p.Suite})
 }
 
-// Commands are those of Checks.
+// Commands are those of Checks, and the grader's.
 func (p *Plan) Commands() (commands []string) {
 	for _, check := range p.Checks() {
 		commands = append(commands, check.Run)
+	}
+	if p.Grader != nil {
+		commands = append(commands, p.Grader.Run)
 	}
 	return commands
 }

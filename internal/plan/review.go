@@ -44,7 +44,10 @@ func (b *builder) rel(hostPath string) (rel string, inside bool) {
 
 // asInBase gives the base's copy of a path in the repo, since the rules never come from the change.
 func (b *builder) asInBase(hostPath string) string {
-	if rel, inside := b.rel(hostPath); inside && b.Base != nil {
+	if b.Head == nil {
+		return hostPath
+	}
+	if rel, inside := b.rel(hostPath); inside {
 		if _, err := os.Lstat(filepath.Join(b.Base.Dir, rel)); err == nil {
 			return filepath.Join(b.Base.Dir, rel)
 		}

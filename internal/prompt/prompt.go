@@ -50,6 +50,9 @@ type Earlier struct {
 // System is the system prompt, for an agent that declares its outcome with a tool or a command.
 func System(tools bool) (string, error) { return render("system.md", struct{ Tools bool }{tools}) }
 
+// Alone is System for an agent that gets one try at a task, and has no check to repair.
+func Alone(tools bool) (string, error) { return render("alone.md", struct{ Tools bool }{tools}) }
+
 // Text is the packet as the agent reads it.
 func (p Packet) Text() (string, error) { return render("packet.md", p) }
 

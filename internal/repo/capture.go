@@ -85,8 +85,8 @@ func (r *Repo) capture(ctx context.Context, withhold, skip []string, save func(*
 	}
 
 	captured := Captured{Manifest: builder.Manifest, Secrets: c.secrets, Nested: survey.nested}
-	if captured.Base, err = save(c); err != nil {
-		return Captured{}, err
+	if captured.Base, err = save(c); err != nil || r.scratch != "" {
+		return captured, err
 	}
 	captured.Commit, err = r.commitWorkingTree(ctx, builder.Manifest, c.secrets)
 	return captured, err
@@ -144,7 +144,7 @@ func (c *capture) add(ctx context.Context, f found) error {
 // excludes gathers the ignore rules that are in no .gitignore: the user's, the clone's and ours.
 func (r *Repo) excludes(ctx context.Context) tree.File {
 	users, err := r.git.Line(ctx, nil, "config", "--type=path", "core.excludesFile")
-	if err != nil {
+	if err != nil && r.scratch == "" {
 		users = filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git", "ignore")
 	}
 	clones, _ := r.git.Line(ctx, nil, "rev-parse", "--git-path", "info/exclude")

@@ -21,6 +21,8 @@ import (
 type Repo struct {
 	Root string
 	git  git.Git
+	// scratch is the repository that stands in for the one that a plain folder lacks.
+	scratch string
 }
 
 // Open finds the checkout that holds dir.
@@ -37,7 +39,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, fault.BadInput("%s is not in a git repository that git will use: run `git init`, or name one with --repo (%w)", abs, err)
 	}
 	root, err := filepath.EvalSymlinks(said)
-	return &Repo{root, git.At(root)}, err
+	return &Repo{Root: root, git: git.At(root)}, err
 }
 
 // Rel gives the place in the repo of a path that exists, as a slash path; "." is the root.

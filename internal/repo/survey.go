@@ -96,7 +96,7 @@ func (s *survey) addSubmodule(ctx context.Context, dir, at, recorded string) err
 		s.submodules[at] = recorded // not checked out, so the user's own checks do without it too
 		return nil
 	}
-	sub := &Repo{dir, git.At(dir)}
+	sub := &Repo{Root: dir, git: git.At(dir)}
 	edits, err := sub.git.Run(ctx, nil, "status", "--porcelain", "--untracked-files=no")
 	if err != nil {
 		return err

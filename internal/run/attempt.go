@@ -19,6 +19,7 @@ const (
 	Repeated      Result = "repeated" // its tree was judged before
 	CannotSatisfy Result = "cannot_satisfy"
 	NeedsInput    Result = "needs_input"
+	Submitted     Result = "submitted" // in a trial with no gates: left to the grader
 )
 
 // Step places an attempt on the ladder.
@@ -53,6 +54,7 @@ type Work struct {
 	Refused     bool             `json:"out_of_budget,omitempty"`
 	OutOfTokens bool             `json:"out_of_tokens,omitempty"` // it was refused for tokens, not money
 	Spend
+	Draw
 	Duration     Seconds      `json:"duration_s"`
 	Prompt       store.Digest `json:"prompt_sha256"`
 	SystemPrompt store.Digest `json:"system_prompt_sha256"`

@@ -39,6 +39,14 @@ type Tally struct {
 	OutOfTokens bool `json:"out_of_tokens,omitempty"` // it was tokens, not money, that ran short
 
 	Calls Calls `json:"calls,omitzero"`
+	Draw
+}
+
+// Draw is how an attempt fared with the budget that it shares with the other trials of a benchmark.
+type Draw struct {
+	Peak money.USD `json:"peak_usd,omitempty"` // the most that it needed at once, spent and held
+	// Starved means that the shared budget stopped it where its own would not have.
+	Starved bool `json:"starved,omitempty"`
 }
 
 // Abandoned is the tally once nobody will learn what the calls in flight cost.

@@ -7,6 +7,7 @@ import (
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/price"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/trial"
 )
 
 // Version is that of every JSON object that proofloop prints or stores.
@@ -35,6 +36,8 @@ const (
 	BudgetExhausted Outcome = "budget_exhausted"
 	Failed          Outcome = "failed"
 	Cancelled       Outcome = "cancelled"
+	// Finished is for a benchmark, and for a trial that no gate judges.
+	Finished Outcome = "finished"
 )
 
 // The reasons that are fixed words. Those of NeedsReview and Failed are sentences.
@@ -46,7 +49,8 @@ const (
 	Integrity       = "integrity"
 	LadderExhausted = "ladder_exhausted"
 	WantsInput      = "needs_input"
-	Refused         = "gates" // of a change under review
+	Refused         = "gates"   // of a change under review
+	Spoiled         = "spoiled" // of a trial whose agent left its sandbox unfit for use
 
 	OutOfMoney    = "cost"
 	OutOfTokens   = "tokens"
@@ -83,6 +87,9 @@ type Status struct {
 	Base     *Baseline `json:"base"`    // nil until the checks have run on the base
 	Current  *Step     `json:"current"` // the attempt under way
 	Attempts []Attempt `json:"attempts"`
+
+	Standing *Standing    `json:"standing,omitempty"` // of a benchmark
+	Trial    *trial.Trial `json:"trial,omitempty"`    // of a trial that has ended
 }
 
 // Spend is what model calls have cost.
@@ -142,7 +149,7 @@ func (b Baseline) Reproduced() bool { return b.Distance.Failing > 0 && len(b.Fla
 
 // Delivers reports whether the run's tree goes on a branch.
 func (s *Status) Delivers() bool {
-	return s.Review == nil && (s.Outcome.V == Verified || s.Outcome.V == NeedsReview)
+	return s.Review == nil && s.Of == "" && (s.Outcome.V == Verified || s.Outcome.V == NeedsReview)
 }
 
 // Verdict is an outcome in the words of `verify`. A run that never reached one has none.

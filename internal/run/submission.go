@@ -6,6 +6,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/tree"
 )
@@ -20,6 +21,10 @@ type Submission struct {
 	Ladder    []Rung       `json:"ladder"`
 	StartedAt time.Time    `json:"started_at"`
 	Review    *Review      `json:"review,omitempty"` // nil: the run is a repair
+	Batch     *Batch       `json:"batch,omitempty"`  // of a benchmark, whose Plan is its manifest
+	// Of is the benchmark that the run is a trial of, and Lease what that has set aside for it to begin with.
+	Of    string    `json:"trial_of,omitempty"`
+	Lease money.USD `json:"lease_usd,omitempty"`
 }
 
 // Review is a change that `verify` was given to judge. It becomes the run's one attempt, which has
@@ -38,7 +43,11 @@ func (r Review) Attempt() Attempt {
 
 // Begin is the status of a run that has done nothing yet.
 func Begin(s Submission) *Status {
-	return &Status{Version: Version, Submission: s, State: Preparing, Attempts: []Attempt{}}
+	status := &Status{Version: Version, Submission: s, State: Preparing, Attempts: []Attempt{}}
+	if s.Batch != nil {
+		status.Standing = &Standing{Page: s.Batch.Tickets, InFlight: []Flight{}}
+	}
+	return status
 }
 
 // The search attributes that show a run's state in Temporal's lists.

@@ -4,12 +4,15 @@ import (
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/tree"
+	"github.com/proofloop/proofloop/internal/trial"
 )
 
 // The types of activity error that a workflow tells apart.
 const (
 	BadInputError = "BadInput"
 	TimeUpError   = "TimeUp"
+	SpoiledError  = "Spoiled" // what runs in a sandbox has left it unfit for use
+	LostError     = "Lost"    // a Harbor task's container is gone or never came up, so its trial must begin again
 )
 
 // Task is what every activity that uses a sandbox is told.
@@ -18,6 +21,7 @@ type Task struct {
 	Plan    store.Digest `json:"plan"`
 	Attempt int          `json:"attempt,omitempty"` // zero: the base
 	Time    Seconds      `json:"time_s"`            // how long it may work
+	Of      string       `json:"trial_of,omitempty"`
 }
 
 // Prepared is what preparing a run found out.
@@ -45,6 +49,47 @@ type AgentTask struct {
 	Allowance money.USD    `json:"allowance_usd"`
 	Tokens    int64        `json:"allowance_tokens,omitempty"` // zero: any number
 	Status    store.Digest `json:"status"`                     // of the run as the attempt begins
+	// In a trial, Lease is what the benchmark first set aside for it, and Spent what its earlier attempts took.
+	Lease money.USD `json:"lease_usd,omitempty"`
+	Spent money.USD `json:"spent_usd,omitempty"`
+}
+
+// StepTask asks for one step of a Harbor task: its agent's turn, and its verifier's.
+type StepTask struct {
+	AgentTask
+	// Earlier are the rewards of the steps before it, which left the container Sandbox.
+	Earlier []map[string]float64 `json:"earlier,omitempty"`
+	Sandbox string               `json:"sandbox,omitempty"`
+	Then    *Task                `json:"then,omitempty"` // a later trial, to start a container for
+}
+
+// StepResult is what a step gave.
+type StepResult struct {
+	Work    Work       `json:"work"`
+	Step    trial.Step `json:"step"`
+	Sandbox string     `json:"sandbox"`
+	Grade   *Grade     `json:"grade,omitempty"` // nil: another step follows
+}
+
+// GradeTask asks for the grader's word on the tree that a trial ended with. Its Attempt is the last.
+type GradeTask struct {
+	Task
+	Candidate tree.Candidate `json:"candidate"`
+	Baseline  store.Digest   `json:"baseline"`
+}
+
+// Grade is a grader's word on a trial. Its fields are those of trial.Trial.
+type Grade struct {
+	Passed       bool               `json:"passed"`
+	Reward       *float64           `json:"reward"`
+	Rewards      map[string]float64 `json:"rewards,omitempty"`
+	Reason       string             `json:"reason,omitempty"`
+	GradedIn     string             `json:"graded_in"`
+	Tree         string             `json:"tree,omitempty"`
+	Log          store.Digest       `json:"log,omitempty"`
+	Mergeability *float64           `json:"mergeability,omitempty"`
+	Rubric       []trial.Mark       `json:"rubric,omitempty"`
+	SawCanary    bool               `json:"saw_canary,omitempty"`
 }
 
 // GateTask asks for one gate's verdict on one tree.

@@ -64,7 +64,7 @@ type Trial struct {
 
 	RunID     string       `json:"run_id,omitempty"`
 	Tree      string       `json:"tree,omitempty"`       // of a repo task: what was graded
-	Log       store.Digest `json:"log_sha256,omitempty"` // of a repo task: what its grader and rubric printed
+	Log       store.Digest `json:"log_sha256,omitempty"` // what its grader and rubric printed, or its last verifier
 	Steps     []Step       `json:"steps,omitempty"`
 	Restarts  int          `json:"restarts,omitempty"` // how often it began again because its container was lost
 	StartedAt time.Time    `json:"started_at,omitzero"`

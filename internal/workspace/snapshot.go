@@ -13,6 +13,7 @@ import (
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
+	"github.com/proofloop/proofloop/internal/turn"
 	"github.com/proofloop/proofloop/sandbox"
 )
 
@@ -25,6 +26,9 @@ const (
 
 // baseAge backdates the base, so that no later version of a file has its size and its second.
 const baseAge = time.Minute
+
+// preparing keeps the trials of one task from each making its snapshot.
+var preparing turn.Keyed
 
 // snapshotName changes with all that goes into a snapshot, so a later run reuses one only if it
 // would have made the same.
@@ -39,6 +43,16 @@ func (s *Site) snapshotName() string {
 // the caches that warm filled.
 func (s *Site) Prepare(ctx context.Context, warm func(*Workspace) (needed bool, err error)) (_ *Workspace, err error) {
 	w, err := s.start(ctx, sandbox.Spec{Image: s.snapshotName()})
+	if errors.Is(err, sandbox.ErrNotFound) {
+		done, waitErr := preparing.Take(ctx, s.snapshotName())
+		if waitErr != nil {
+			return nil, waitErr
+		}
+		defer done()
+		if w, err = s.start(ctx, sandbox.Spec{Image: s.snapshotName()}); err == nil {
+			done() // another trial has made it meanwhile
+		}
+	}
 	cold := errors.Is(err, sandbox.ErrNotFound)
 	if cold {
 		w, err = s.startFromSetup(ctx)

@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/proofloop/proofloop/sandbox"
@@ -28,6 +30,9 @@ func (s *Site) Stock(ctx context.Context) {
 	if s.Plan.Suite != nil {
 		needed++
 	}
+	if s.Plan.Grader != nil {
+		needed++
+	}
 	site := *s
 	site.Lifetime += s.Plan.Limits.RunTimeout.Duration // it will be used on a gate's clock
 	stock := make([]spare, min(needed, maxSpares))
@@ -43,6 +48,16 @@ func (s *Site) Stock(ctx context.Context) {
 
 // Drop discards the spares that a run has left.
 func (s *Spares) Drop(run string) { discard(s.swap(run, nil)) }
+
+// Close discards those of every run.
+func (s *Spares) Close() {
+	s.mu.Lock()
+	runs := slices.Collect(maps.Keys(s.byRun))
+	s.mu.Unlock()
+	for _, run := range runs {
+		s.Drop(run)
+	}
+}
 
 func (s *Spares) swap(run string, stock []spare) (old []spare) {
 	s.mu.Lock()

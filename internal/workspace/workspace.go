@@ -10,6 +10,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"time"
@@ -31,7 +32,8 @@ type Site struct {
 	Getenv   func(string) string
 	Home     string // its id
 	Run      string
-	Attempt  int // zero: the base
+	Of       string // the benchmark that the run is a trial of
+	Attempt  int    // zero: the base
 	Lifetime time.Duration
 
 	Setup Setup // once Prepare has run
@@ -42,6 +44,19 @@ type Site struct {
 // Labels are those of every sandbox of a run.
 func Labels(home, run string) map[string]string {
 	return map[string]string{"proofloop.home": home, "proofloop.run": run}
+}
+
+// TrialLabels are those of every sandbox of a benchmark's trials.
+func TrialLabels(home, benchmark string) map[string]string {
+	return map[string]string{"proofloop.home": home, "proofloop.benchmark": benchmark}
+}
+
+// Labels are those of the site's sandboxes.
+func (s *Site) Labels() map[string]string {
+	labels := TrialLabels(s.Home, s.Of) // set even if empty, or a snapshot's would show through
+	maps.Copy(labels, Labels(s.Home, s.Run))
+	labels["proofloop.attempt"] = fmt.Sprint(s.Attempt)
+	return labels
 }
 
 // Workspace is a sandbox with a tree in it.
@@ -175,8 +190,7 @@ func (s *Site) Attach(ctx context.Context, id string) (*Workspace, error) {
 func (s *Site) start(ctx context.Context, spec sandbox.Spec) (*Workspace, error) {
 	planned := s.Plan.Sandbox
 	spec.Runtime, spec.User, spec.CPUs, spec.Memory = planned.Runtime, planned.User, planned.CPUs, planned.Memory
-	spec.Labels, spec.Lifetime = Labels(s.Home, s.Run), s.Lifetime
-	spec.Labels["proofloop.attempt"] = fmt.Sprint(s.Attempt)
+	spec.Labels, spec.Lifetime = s.Labels(), s.Lifetime
 	box, err := s.Backend.Start(ctx, spec)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,175 @@
+package corpus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/harbor"
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/results"
+	"github.com/proofloop/proofloop/internal/text"
+)
+
+// Corpus is a benchmark's file with all that it names read.
+type Corpus struct {
+	*contract.Benchmark
+	Arms     []plan.Arm
+	Tasks    []Task    // those that were chosen and can run
+	Problems []Problem // of those that were chosen and cannot
+	// Unchosen are the names of the benchmark's other tasks.
+	Unchosen map[string]bool
+}
+
+// Task is a task that can run.
+type Task struct {
+	results.Task
+	made *plan.Task
+}
+
+// Problem is why a task cannot be run as its author meant.
+type Problem struct {
+	Task   string `json:"task"`
+	Reason string `json:"reason"`
+}
+
+// Load reads the arms, and the tasks that match one of only. With no Backend in r it makes no image.
+func Load(ctx context.Context, r plan.Request, b *contract.Benchmark, only []string) (*Corpus, error) {
+	all, err := find(b)
+	if err != nil {
+		return nil, err
+	}
+	r.Private = append(slices.Clip(r.Private), RealPath(b.Path))
+	for _, p := range all {
+		r.Private = append(r.Private, p.real)
+	}
+	if all = slices.DeleteFunc(all, func(p place) bool { return slices.ContainsFunc(b.Exclude, p.matches) }); len(all) == 0 {
+		return nil, b.Errorf("exclude", "every task is excluded")
+	}
+	chosen, err := choose(all, only)
+	if err != nil {
+		return nil, err
+	}
+	if trials := len(chosen) * len(b.Arms) * perTask(b); trials > contract.MaxTrials {
+		return nil, b.Errorf("trials", "that makes %d trials in all, and the limit is %d", trials, contract.MaxTrials)
+	}
+
+	l := &loader{Request: r, Corpus: &Corpus{Benchmark: b, Unchosen: map[string]bool{}}, told: map[string]bool{}}
+	for _, p := range all {
+		l.Unchosen[p.name] = true
+	}
+	if err := l.arms(ctx); err != nil {
+		return nil, err
+	}
+	for _, p := range chosen {
+		delete(l.Unchosen, p.name)
+		if err := l.add(ctx, p); fault.IsBadInput(err) {
+			l.Problems = append(l.Problems, Problem{p.name, text.Safe(err.Error())})
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", p.name, err)
+		}
+	}
+	return l.Corpus, l.unpermitted()
+}
+
+func perTask(b *contract.Benchmark) int { return max(1, int(b.Trials)) }
+
+type loader struct {
+	plan.Request
+	*Corpus
+	told   map[string]bool
+	online []string // the tasks that want a network which the file says nothing of
+}
+
+func (l *loader) arms(ctx context.Context) error {
+	for i := range l.Benchmark.Arms {
+		arm, err := plan.BuildArm(ctx, l.Request, l.Benchmark, i)
+		if err != nil {
+			return err
+		}
+		if at := slices.IndexFunc(arm.Ladder, func(r plan.Rung) bool { return r.Priced }); at >= 0 && l.Budget == nil {
+			return fault.BadInput("%s names %s, which costs money, so it needs a bound on all of its trials. Add the line:\n  budget_usd: 20", l.Path, arm.Ladder[at].Model)
+		}
+		l.Corpus.Arms = append(l.Corpus.Arms, arm)
+	}
+	return nil
+}
+
+func (l *loader) add(ctx context.Context, p place) (err error) {
+	t, load := Task{Task: results.Task{Name: p.name, Kind: p.kind}}, l.repoTask
+	if p.kind == results.Harbor {
+		load = l.harborTask
+	}
+	if t.made, t.Tags, err = load(ctx, p); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(l.Corpus.Arms, func(a plan.Arm) bool { return a.Uses(contract.Oracle) }) {
+		if err := t.made.CheckSolution(ctx, l.Store); err != nil {
+			return err
+		}
+	}
+	t.Hash = t.made.Hash
+	l.Corpus.Tasks = append(l.Corpus.Tasks, t)
+	return nil
+}
+
+func (l *loader) repoTask(ctx context.Context, p place) (*plan.Task, []string, error) {
+	written, err := contract.ReadTask(filepath.Join(p.dir, contract.TaskFileName))
+	if err != nil {
+		return nil, nil, err
+	}
+	box, defaults := &written.Sandbox, l.Sandbox
+	box.Runtime, box.CPUs, box.Memory = cmp.Or(box.Runtime, defaults.Runtime), cmp.Or(box.CPUs, defaults.CPUs), cmp.Or(box.Memory, defaults.Memory)
+	if err := l.permitRepo(p, written); err != nil {
+		return nil, nil, err
+	}
+	r := l.Request
+	r.Tell = func(news string) { // once, however many tasks it holds for
+		if !l.told[news] {
+			l.told[news] = true
+			l.Tell(p.name + ": " + news)
+		}
+	}
+	if len(written.Checks.Visible) == 0 && (len(written.Protected) > 0 || len(written.Scope.Paths) > 0) {
+		r.Tell("warning: with no visible check no gate runs, so protected and scope bind nothing: put them in the grader or the rubric")
+	}
+	made, err := plan.BuildTask(ctx, r, written)
+	return made, written.Tags, err
+}
+
+func (l *loader) harborTask(ctx context.Context, p place) (*plan.Task, []string, error) {
+	within := p.root
+	if !strings.HasPrefix(p.real+"/", RealPath(within)+"/") { // the user has linked it in
+		within = p.dir
+	}
+	written, err := harbor.Load(ctx, p.dir, within, l.Store)
+	if err != nil {
+		return nil, nil, err
+	}
+	hash := plan.Hash([]any{written, l.Sandbox})
+	permitted, err := l.permitHarbor(p, *written)
+	return plan.HarborTask(permitted, hash, l.Sandbox), written.Tags, err
+}
+
+// Refusal is the error for a corpus in which some task cannot run.
+func (c *Corpus) Refusal() error {
+	const shown = 20
+	if len(c.Problems) == 0 {
+		return nil
+	}
+	var reasons []error
+	var names []string
+	for i, p := range c.Problems {
+		if names = append(names, fmt.Sprintf("%q", p.Task)); i < shown {
+			reasons = append(reasons, errors.New(p.Task+":\n  "+strings.ReplaceAll(p.Reason, "\n", "\n  ")))
+		}
+	}
+	return fault.BadInput("%s cannot be run:\n%w\nMend that, or leave out with this line in %s:\n  exclude: [%s]",
+		text.Count(len(c.Problems), "task"), errors.Join(reasons...), c.Path, strings.Join(names, ", "))
+}

@@ -1,0 +1,186 @@
+package workflows
+
+import (
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/proofloop/proofloop/internal/batch"
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/trial"
+)
+
+// maxEvents is where a benchmark continues as new. It leaves room for all the trials in flight to land.
+const maxEvents = 3000
+
+type (
+	// BenchmarkInput is the status that a benchmark goes on from. At first it has done nothing.
+	BenchmarkInput = run.Status
+	// BenchmarkResult has the counts and the spend; the trials are in the store. The query "status"
+	// gives it at any time.
+	BenchmarkResult = run.Status
+)
+
+// Benchmark runs each of its tickets as a child Trial, a few at a time, within one budget. It holds
+// only the trials in flight, so it can continue as new without waiting for them.
+func Benchmark(ctx workflow.Context, in BenchmarkInput) (*BenchmarkResult, error) {
+	i, err := begin(ctx, &in)
+	if err != nil {
+		return nil, err
+	}
+	b := &benchmark{inquiry: i}
+	trials, recall := workflow.WithCancel(ctx)
+	if err = b.run(trials); workflow.IsContinueAsNewError(err) {
+		return nil, err
+	}
+	recall()
+	return b.Status, b.end(ctx, err)
+}
+
+type benchmark struct {
+	*inquiry
+	page    *batch.Page   // nil until a ticket of it is wanted
+	unsaved []trial.Trial // counted, and not yet in the store
+	started []workflow.Future
+}
+
+func (b *benchmark) run(ctx workflow.Context) error {
+	for _, flight := range b.Standing.InFlight {
+		b.rejoin(ctx, flight.ID)
+	}
+	if err := workflow.SetUpdateHandler(ctx, run.LeaseUpdate, b.extendLease); err != nil {
+		return err
+	}
+	if _, err := b.publish(ctx, run.Running); err != nil {
+		return err
+	}
+	for !longHistory(ctx) {
+		landed := b.Standing.Landed()
+		if err := b.fill(ctx); err != nil {
+			return err
+		}
+		if len(b.Standing.InFlight) == 0 {
+			return ctx.Err()
+		}
+		if err := b.save(ctx); err != nil {
+			return err
+		}
+		if err := workflow.Await(ctx, func() bool { return b.Standing.Landed() > landed || longHistory(ctx) }); err != nil {
+			return err
+		}
+	}
+	return b.continueAsNew(ctx)
+}
+
+// fill starts trials while there is room and money for the next.
+func (b *benchmark) fill(ctx workflow.Context) error {
+	for at := b.Standing; batch.Open(b.Status) && ctx.Err() == nil; {
+		if b.page == nil {
+			if err := workflow.ExecuteLocalActivity(quick(ctx, "read the next tickets"), do.Deal, at.Page).Get(ctx, &b.page); err != nil {
+				return err
+			}
+			continue // a trial may have landed meanwhile, with a reason to stop
+		}
+		ticket := b.page.Tickets[at.Offset]
+		lease, admitted := batch.Admit(b.Status, ticket)
+		if !admitted {
+			break
+		}
+		if at.Offset++; at.Offset == len(b.page.Tickets) {
+			at.Page, at.Offset, b.page = b.page.Next, 0, nil
+		}
+		ticket.Run.Lease, ticket.Run.StartedAt = lease, workflow.Now(ctx)
+		b.start(ctx, ticket)
+	}
+	return nil
+}
+
+func (b *benchmark) start(ctx workflow.Context, ticket batch.Ticket) {
+	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID:          ticket.Run.ID,
+		StaticSummary:       ticket.Title(),
+		WorkflowTaskTimeout: workflow.GetInfo(ctx).WorkflowTaskTimeout,
+		ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_ABANDON, // continuing as new closes the parent
+		WaitForCancellation: true,                              // a cancelled trial still reports its spend
+	}), Trial, ticket)
+	b.started = append(b.started, child.GetChildWorkflowExecution())
+	workflow.Go(ctx, func(ctx workflow.Context) { b.land(ctx, ticket.Run.ID, child) })
+}
+
+// rejoin waits for a trial that an earlier run of this workflow started, and that is so no child of this one.
+func (b *benchmark) rejoin(ctx workflow.Context, id string) {
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		result := workflow.ExecuteActivity(patient(ctx, id), do.AwaitTrial, id)
+		if result.Get(ctx, nil) != nil && ctx.Err() != nil {
+			// Locally, since a worker that only ends a cancelled run takes no activity.
+			ctx, _ = workflow.NewDisconnectedContext(ctx)
+			_ = workflow.RequestCancelExternalWorkflow(ctx, id, "").Get(ctx, nil) // it may be over already
+			result = workflow.ExecuteLocalActivity(quick(ctx, "await "+id), do.AwaitTrial, id)
+		}
+		b.land(ctx, id, result)
+	})
+}
+
+func (b *benchmark) land(ctx workflow.Context, id string, result workflow.Future) {
+	var landing batch.Landing
+	if err := result.Get(ctx, &landing); err != nil {
+		landing = batch.Vanished(b.Status, id, explain(err))
+	}
+	batch.Land(b.Status, landing)
+	b.unsaved = append(b.unsaved, landing.Trial)
+}
+
+func (b *benchmark) extendLease(_ workflow.Context, r run.LeaseRequest) (money.USD, error) {
+	return batch.Extend(b.Status, r), nil
+}
+
+// save stores the trials that have landed, and then the status that counts them.
+func (b *benchmark) save(ctx workflow.Context) error {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	b.Elapsed.Duration = workflow.Now(ctx).Sub(b.StartedAt)
+	report := batch.Snapshot(b.Status, b.unsaved)
+	err := workflow.ExecuteLocalActivity(quick(ctx, "record the trials"), do.RecordTrials, report).Get(ctx, nil)
+	if err == nil {
+		b.unsaved = b.unsaved[len(report.Trials):]
+	}
+	return err
+}
+
+func longHistory(ctx workflow.Context) bool {
+	info := workflow.GetInfo(ctx)
+	return info.GetCurrentHistoryLength() >= maxEvents || info.GetContinueAsNewSuggested()
+}
+
+// continueAsNew first makes sure of what the next run could not make up for: a child that has not
+// started by now never will, and a trial that has landed will not land again.
+func (b *benchmark) continueAsNew(ctx workflow.Context) error {
+	for _, start := range b.started {
+		_ = start.Get(ctx, nil) // one that could not start lands as a fault
+	}
+	for len(b.unsaved) > 0 {
+		if err := b.save(ctx); err != nil {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return workflow.NewContinueAsNewError(ctx, Benchmark, *b.Status)
+}
+
+// end waits for the trials that were recalled, so that all that was spent is counted.
+func (b *benchmark) end(ctx workflow.Context, cause error) error {
+	cause = b.conclude(ctx, batch.Ending(b.Status), cause)
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	if err := workflow.Await(ctx, func() bool { return len(b.Standing.InFlight) == 0 }); err != nil {
+		return err
+	}
+	if err := b.save(ctx); err != nil {
+		return err
+	}
+	b.remove(ctx, do.ReleaseTrials)
+	if _, err := b.publish(ctx, run.Ended); err != nil {
+		return err
+	}
+	return cause
+}
