@@ -29,33 +29,22 @@ var (
 // BenchmarkHarbor times whole commands that run the oracle on trivial Harbor tasks, so the time is each
 // harness's own. The targets are at most 1.5 for time/bare, and at least 5 for rate/harbor.
 func BenchmarkHarbor(b *testing.B) {
-	h := installHarbor(b)
-	_, run := benchRepo(b)
-	proofloop := func(b *testing.B, c trivialTasks, concurrency int, flags ...string) rewardsByTask {
-		dir := b.TempDir()
-		file, out := filepath.Join(dir, "bench.yaml"), filepath.Join(dir, "results.json")
-		require.NoError(b, os.WriteFile(file, fmt.Appendf(nil,
-			"tasks: [%q]\ntrials: 1\nconcurrency: %d\nallow_network: false\nladder: [{agent: oracle}]\n", c.dir, concurrency), 0o600))
-		run(append([]string{binary, "bench", "run", "-f", file, "--out", out}, flags...)...)
-		return rewardsIn(b, out)
-	}
-
-	// A first run starts proofloop's server and compiles Harbor's Python. Neither is timed.
-	few, jobs := writeTrivialTasks(b, 1), b.TempDir()
-	proofloop(b, few, 1, "--harbor", jobs)
-	require.Equal(b, few.rewards, h.rewards(b, filepath.Join(jobs, contract.DefaultArm)), "Harbor reads the job that proofloop wrote")
-	h.run(b, few, 1)
-
-	tasks := writeTrivialTasks(b, *harborTasks)
+	h, tasks := installHarbor(b), writeTrivialTasks(b, *harborTasks)
 	for _, concurrency := range []int{1, 4} {
 		b.Run(fmt.Sprintf("concurrency=%d", concurrency), func(b *testing.B) {
+			// A first run starts proofloop's server and fills Python's caches. Neither is timed.
+			proofloop, one, jobs := benchRunner(b, concurrency), writeTrivialTasks(b, 1), b.TempDir()
+			proofloop(one, "--harbor", jobs)
+			require.Equal(b, one.rewards, h.rewards(b, filepath.Join(jobs, contract.DefaultArm)), "Harbor reads the job that proofloop wrote")
+			h.run(b, one, concurrency)
+
 			var bare, theirs, ours time.Duration
 			for b.Loop() {
 				var job string
 				bare += timed(func() { runBare(b, tasks, concurrency) })
 				theirs += timed(func() { job = h.run(b, tasks, concurrency) })
 				require.Equal(b, tasks.rewards, h.rewards(b, job), "Harbor's rewards")
-				ours += timed(func() { require.Equal(b, tasks.rewards, proofloop(b, tasks, concurrency), "proofloop's rewards") })
+				ours += timed(func() { require.Equal(b, tasks.rewards, proofloop(tasks), "proofloop's rewards") })
 			}
 			trials := float64(b.N * len(tasks.rewards))
 			b.ReportMetric(0, "ns/op")
@@ -115,14 +104,22 @@ func writeTrivialTasks(b *testing.B, n int) trivialTasks {
 	return tasks
 }
 
-func rewardsIn(b *testing.B, path string) rewardsByTask {
-	file, err := results.Read(path)
-	require.NoError(b, err)
-	rewards := rewardsByTask{}
-	for _, t := range file.Trials {
-		rewards[t.Task] = t.Rewards
+// benchRunner gives a way to run `bench run` with the oracle, in a home of its own.
+func benchRunner(b *testing.B, concurrency int) func(tasks trivialTasks, flags ...string) rewardsByTask {
+	dir, run := benchRepo(b)
+	return func(tasks trivialTasks, flags ...string) rewardsByTask {
+		require.NoError(b, os.WriteFile(filepath.Join(dir, "bench.yaml"), fmt.Appendf(nil,
+			"tasks: [%q]\ntrials: 1\nconcurrency: %d\nallow_network: false\nladder: [{agent: oracle}]\n", tasks.dir, concurrency), 0o600))
+		out := filepath.Join(b.TempDir(), "results.json")
+		run(append([]string{binary, "bench", "run", "-f", "bench.yaml", "--out", out}, flags...)...)
+		file, err := results.Read(out)
+		require.NoError(b, err)
+		rewards := rewardsByTask{}
+		for _, t := range file.Trials {
+			rewards[t.Task] = t.Rewards
+		}
+		return rewards
 	}
-	return rewards
 }
 
 // runBare does the least that the engine can for a task: one container, which solves it and grades it.
