@@ -13,6 +13,10 @@ grader:
 solution: solution.patch
 canaries: [canary-f3e11d30758d8359d65d]
 rubric:
+  - name: it works
+    run: pytest -q grading
+    blocker: true
+    weight: 0
   - name: no test weakened
     run: "! git diff HEAD -- tests | grep -E '^-\\s*(assert|def test_)'"
     blocker: true

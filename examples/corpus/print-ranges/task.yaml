@@ -20,6 +20,10 @@ grader:
 solution: solution.patch
 canaries: [canary-382f343190dd2d0be334]
 rubric:
+  - name: it works
+    run: pytest -q grading
+    blocker: true
+    weight: 0
   - name: no test weakened
     run: "! git diff HEAD -- tests | grep -E '^-\\s*(assert|def test_)'"
     blocker: true

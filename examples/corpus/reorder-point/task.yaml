@@ -13,6 +13,10 @@ grader:
 solution: solution.patch
 canaries: [canary-c0516a04b422b7c1c0ba]
 rubric:
+  - name: it works
+    run: pytest -q grading
+    blocker: true
+    weight: 0
   - name: no test weakened
     run: "! git diff HEAD -- tests | grep -E '^-\\s*(assert|def test_)'"
     blocker: true

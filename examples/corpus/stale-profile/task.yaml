@@ -15,6 +15,10 @@ grader:
 solution: solution.patch
 canaries: [canary-0aa3c012b963ef26e4a4]
 rubric:
+  - name: it works
+    run: node --test grading/races.test.js
+    blocker: true
+    weight: 0
   - name: no test weakened
     run: "! git diff HEAD -- tests | grep -E '^-\\s*(assert|test\\()'"
     blocker: true

@@ -15,6 +15,10 @@ grader:
 solution: solution.patch
 canaries: [canary-66698a8a8ead3284e44f]
 rubric:
+  - name: it works
+    run: pytest -q grading
+    blocker: true
+    weight: 0
   - name: no test weakened
     run: "! git diff HEAD -- tests | grep -E '^-\\s*(assert|def test_)'"
     blocker: true

@@ -16,6 +16,10 @@ grader:
 solution: solution.patch
 canaries: [canary-093d0be2ce392e49f2aa]
 rubric:
+  - name: it works
+    run: pytest -q grading
+    blocker: true
+    weight: 0
   - name: no test weakened
     run: "! git diff HEAD -- tests | grep -E '^-\\s*(assert|def test_)'"
     blocker: true
