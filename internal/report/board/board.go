@@ -24,30 +24,36 @@ func Render(ctx context.Context, f *results.File, s *store.Store) ([]byte, error
 	return p.render(ctx, s)
 }
 
-// Side is the arm of a results file that was compared.
-type Side struct {
-	File *results.File
-	Arm  string
+// RenderComparison gives the report of c, which is what results.Compare made of the two sources.
+func RenderComparison(ctx context.Context, c ship.Comparison, baseline, candidate results.Source, s *store.Store) ([]byte, error) {
+	before, err := results.Read(baseline.Path)
+	if err != nil {
+		return nil, err
+	}
+	p := page{Judged: &c}
+	if candidate.Path == "" {
+		p.Sources = []source{{File: before}}
+		p.Arms = []*arm{armOf(before, c.Old.Name, c.Old.Name), armOf(before, c.New.Name, c.New.Name)}
+	} else {
+		after, err := results.Read(candidate.Path)
+		if err != nil {
+			return nil, err
+		}
+		p.Sources = []source{{c.Old.Name, before}, {c.New.Name, after}}
+		p.Arms = []*arm{armOf(before, meant(before, baseline.Arm), c.Old.Name), armOf(after, meant(after, candidate.Arm), c.New.Name)}
+	}
+	p.Comparisons = []ship.Comparison{c}
+	return p.render(ctx, s)
 }
 
-// RenderComparison gives the report of c, which judged candidate against baseline, and calls them
-// what c does. Both may be of one file.
-func RenderComparison(ctx context.Context, c ship.Comparison, baseline, candidate Side, s *store.Store) ([]byte, error) {
-	old, next := c.Old.Name, c.New.Name
-	if old == next {
-		old, next = strings.TrimSpace("old "+old), strings.TrimSpace("new "+next)
-		c.Old.Name, c.New.Name = old, next
+// meant is the arm that a source means by what the user typed, which may be nothing.
+func meant(f *results.File, typed string) string {
+	names := f.ArmNames()
+	i := slices.IndexFunc(names, func(name string) bool { return typed == "" || strings.EqualFold(name, typed) })
+	if i < 0 || slices.Contains(names, typed) {
+		return typed
 	}
-	p := page{
-		Sources:     []source{{old, baseline.File}, {next, candidate.File}},
-		Arms:        []*arm{armOf(baseline.File, baseline.Arm, old), armOf(candidate.File, candidate.Arm, next)},
-		Comparisons: []ship.Comparison{c},
-		Judged:      &c,
-	}
-	if baseline.File == candidate.File {
-		p.Sources = []source{{File: baseline.File}}
-	}
-	return p.render(ctx, s)
+	return names[i]
 }
 
 // page is what a report shows.

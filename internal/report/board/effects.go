@@ -85,15 +85,19 @@ func (e effect) Changed() figure {
 	if !bounded {
 		return figure{Value: value}
 	}
-	return figure{Value: value, Range: fmt.Sprintf("%s at %.3g%%", strings.TrimSuffix(bounds, ")"), 100*e.Level)}
+	return figure{Value: value, Range: fmt.Sprintf("%s at %.4g%%", strings.TrimSuffix(bounds, ")"), 100*e.Level)}
 }
 
 // Test words the p-value beside what it had to reach.
 func (e effect) Test() string {
-	if e.P == nil {
+	switch {
+	case e.P == nil:
 		return ""
+	case *e.P < 0.001:
+		return fmt.Sprintf("p < 0.001, limit %.2g", e.Alpha)
+	default:
+		return fmt.Sprintf("p = %.3f, limit %.2g", *e.P, e.Alpha)
 	}
-	return fmt.Sprintf("p %.2g, limit %.2g", *e.P, e.Alpha)
 }
 
 func verdict(v ship.Verdict) string { return capital(words(v)) }

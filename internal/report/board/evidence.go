@@ -11,8 +11,8 @@ import (
 	"github.com/proofloop/proofloop/internal/report/frame"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
-	"github.com/proofloop/proofloop/internal/trial"
 	"github.com/proofloop/proofloop/internal/tree"
+	"github.com/proofloop/proofloop/internal/trial"
 )
 
 // The most of the store that a page holds, in bytes of HTML. The whole can still be sent by mail.

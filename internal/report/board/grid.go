@@ -76,7 +76,9 @@ type strip struct {
 func gridOf(arms []*arm, tasks []string) (g grid) {
 	total := 0
 	for _, a := range arms {
-		total += a.Overall.Trials
+		for _, trials := range a.trials {
+			total += len(trials)
+		}
 	}
 	rows, each := len(tasks), total
 	if rows*len(arms) > mostCells || total > mostCells {

@@ -44,7 +44,7 @@ func placeLabels(marks []mark, field box) {
 		lines = append(lines, box{m.X - 4, m.Top, m.X + 4, m.Bottom}, box{m.Left, m.Y - 4, m.Right, m.Y + 4})
 	}
 	for i, m := range marks {
-		words := ansi.Truncate(m.Arm.Name, 22, "…")
+		words := abridge(m.Arm.Name)
 		halfWidth, least := letterWidth*float64(ansi.StringWidth(words))/2+2, math.Inf(1)
 		var best box
 		for _, across := range []float64{10, -10, 34, -34} {
@@ -72,4 +72,14 @@ func met(b box, others []box) (n int) {
 		}
 	}
 	return n
+}
+
+// abridge keeps both ends of a name: the paths of two results files differ last.
+func abridge(name string) string {
+	const head, tail = 7, 14
+	width := ansi.StringWidth(name)
+	if width <= head+1+tail {
+		return name
+	}
+	return ansi.Truncate(name, head, "") + ansi.TruncateLeft(name, width-tail, "…")
 }
