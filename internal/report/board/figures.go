@@ -50,8 +50,11 @@ var (
 	merging  = spread("Mergeability", "by the task's rubric", scoreboard.Number, func(s score.Summary) *stats.Spread { return s.Mergeability })
 )
 
-// measures leaves out those that would say nothing, or only repeat the pass rate.
-func measures(arms []*arm) []measure {
+// outlays measure what the trials took.
+var outlays = []measure{spent, perSolved, cost, attempts, wall, tokens}
+
+// outcomes measure what came of them, but for those that would say nothing or only repeat the pass rate.
+func outcomes(arms []*arm) []measure {
 	var k int
 	var partial, rubric bool
 	for _, a := range arms {
@@ -70,7 +73,7 @@ func measures(arms []*arm) []measure {
 			passK(k, "pass@%d", "at least one of %d trials passes", func(at score.AtK) stats.Estimate { return at.Any }),
 			passK(k, "pass^%d", "all of %d trials pass", func(at score.AtK) stats.Estimate { return at.All }))
 	}
-	all = append(all, falsely, spent, perSolved, cost, attempts, wall, tokens)
+	all = append(all, falsely)
 	if partial {
 		all = append(all, reward)
 	}

@@ -52,7 +52,7 @@ func (p *page) Notices() (all []notice) {
 		}
 	}
 	say(missing, "%s missing.", "Every figure is of the other trials.")
-	say(infra, "%s lost to the infrastructure.", "Not counted in the pass rate. Commonest: "+commonest(faults))
+	say(infra, "%s lost to the infrastructure.", "Not counted in the pass rate. Commonest cause: "+commonest(faults))
 	say(unpriced, "%s of unknown cost.", "No total counts that as zero.")
 	say(bounded, "%s charged the worst case.", "A call's usage never arrived, so costs are upper bounds.")
 	say(canaries, "%s showed a canary.", "The agent may have seen the task or its grader before.")
@@ -97,11 +97,17 @@ func (t *tally) add(a *arm, task string) {
 }
 
 func (t *tally) where(nameArms bool) string {
-	tasks := text.List(slices.Sorted(maps.Keys(t.tasks)), 3)
 	if nameArms {
-		return fmt.Sprintf("In %s; of %s.", text.List(slices.Sorted(maps.Keys(t.arms)), 3), tasks)
+		return named("Arm", t.arms) + " " + named("Task", t.tasks)
 	}
-	return "Of " + tasks + "."
+	return named("Task", t.tasks)
+}
+
+func named(noun string, names map[string]bool) string {
+	if len(names) > 1 {
+		noun += "s"
+	}
+	return noun + ": " + text.List(slices.Sorted(maps.Keys(names)), 3) + "."
 }
 
 func commonest(reasons []string) (most string) {

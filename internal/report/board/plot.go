@@ -15,6 +15,7 @@ const (
 	mostDots  = 300 // of more tasks, the dots would be a blot
 	logSpan   = 30  // costs that differ more than this many times go on a log scale
 	laneWidth = 76
+	leastCost = 0.0001 // dollars; smaller amounts all read alike
 )
 
 // plot is cost against pass rate, in pixels.
@@ -98,10 +99,10 @@ func costAxis(costs []float64, steps int) axis {
 	switch low, high := slices.Min(costs), slices.Max(costs); {
 	case high <= 0:
 		return axis{high: 1, values: []float64{0}}
-	case low > 0 && high > logSpan*low:
-		return logarithmic(low, high, steps+1)
+	case low > 0 && high > logSpan*max(low, leastCost):
+		return logarithmic(max(low, leastCost), high, steps+1)
 	default:
-		return linear(0, max(high, 0.001), steps) // finer ticks would all read alike
+		return linear(0, max(high, 10*leastCost), steps)
 	}
 }
 

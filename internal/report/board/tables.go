@@ -8,7 +8,7 @@ import (
 	"github.com/proofloop/proofloop/internal/score"
 )
 
-// mostRows bounds the table of tasks, and that of tags.
+// mostRows bounds a table of tasks or of tags.
 const mostRows = 600
 
 // line is a row of figures.
@@ -20,7 +20,7 @@ type line struct {
 
 // Overall has a row for each measure and a column for each arm.
 func (p *page) Overall() (rows []line) {
-	for _, m := range measures(p.Arms) {
+	for _, m := range append(outcomes(p.Arms), outlays...) {
 		row := line{Name: m.Name, Hint: m.Hint}
 		for _, a := range p.Arms {
 			row.Figures = append(row.Figures, m.Of(a.Overall))
@@ -38,13 +38,19 @@ func (a *arm) Headline() (rows []line) {
 	return rows
 }
 
-// breakdown has a column for each measure, and for each task or tag a row for each arm.
+// breakdown is the figures of each task or tag. In one table, half of them would be off the screen.
 type breakdown struct {
-	Noun     string
-	Several  bool // arms
+	Noun           string
+	Several        bool // arms
+	Tables         []table
+	Shown, Omitted int // tasks or tags
+}
+
+// table has a column for each measure, and for each task or tag a row for each arm.
+type table struct {
+	Title    string
 	Measures []measure
 	Groups   [][]line
-	Omitted  int // groups
 }
 
 // Breakdowns are by tag, where there are tags, and by task.
@@ -52,15 +58,18 @@ func (p *page) Breakdowns() []breakdown {
 	return slices.DeleteFunc([]breakdown{
 		breakDown("tag", p.Arms, func(a *arm) []score.Group { return a.ByTag }),
 		breakDown("task", p.Arms, func(a *arm) []score.Group { return a.ByTask }),
-	}, func(b breakdown) bool { return len(b.Groups) == 0 })
+	}, func(b breakdown) bool { return b.Shown == 0 })
 }
 
 // breakDown puts the lowest pass rates first, so that those that do not fit are the least wanted.
 func breakDown(noun string, arms []*arm, groups func(*arm) []score.Group) breakdown {
-	b := breakdown{Noun: noun, Several: len(arms) > 1, Measures: measures(arms)}
+	passes := outcomes(arms)
 	if !slices.ContainsFunc(arms, func(a *arm) bool { return a.Overall.Infra > 0 }) {
-		b.Measures = slices.DeleteFunc(b.Measures, func(m measure) bool { return m.Name == withInfra.Name })
+		passes = slices.DeleteFunc(passes, func(m measure) bool { return m.Name == withInfra.Name })
 	}
+	b := breakdown{Noun: noun, Several: len(arms) > 1, Tables: []table{
+		{Title: "Outcomes", Measures: passes}, {Title: "Cost and effort", Measures: outlays},
+	}}
 	type key struct {
 		arm   *arm
 		group string
@@ -76,18 +85,22 @@ func breakDown(noun string, arms []*arm, groups func(*arm) []score.Group) breakd
 		return cmp.Or(cmp.Compare(passing[a], passing[b]), cmp.Compare(a, b))
 	})
 	b.Omitted = max(0, len(names)-max(1, mostRows/max(len(arms), 1)))
-	for _, group := range names[:len(names)-b.Omitted] {
-		var rows []line
-		for _, a := range arms {
-			row := line{Name: name(group), Arm: a}
-			if s, ok := summaries[key{a, group}]; ok {
-				for _, m := range b.Measures {
-					row.Figures = append(row.Figures, m.Of(s))
+	b.Shown = len(names) - b.Omitted
+	for i := range b.Tables {
+		t := &b.Tables[i]
+		for _, group := range names[:b.Shown] {
+			var rows []line
+			for _, a := range arms {
+				row := line{Name: name(group), Arm: a}
+				if s, ok := summaries[key{a, group}]; ok {
+					for _, m := range t.Measures {
+						row.Figures = append(row.Figures, m.Of(s))
+					}
 				}
+				rows = append(rows, row)
 			}
-			rows = append(rows, row)
+			t.Groups = append(t.Groups, rows)
 		}
-		b.Groups = append(b.Groups, rows)
 	}
 	return b
 }
