@@ -67,9 +67,9 @@ func small(t *testing.T) *bench {
 func TestTheFigures(t *testing.T) {
 	b := small(t)
 	page, interval := b.page(), scoreboard.Range(results.Seal(b.Facts).Summary[0].Overall.PassRate.Interval, scoreboard.Percent)
-	says(t, page, "header", "75% passed", "3 of 4 scored trials on 2 tasks, with a 95% interval of "+interval)
+	says(t, page, "header", "75% passed", "3 of 4 scored trials, with a 95% interval of "+interval, "2 tasks · builtin")
 	says(t, page, "figures", "scored 75% 3/4 "+interval, "2 trials passes 100%", "2 trials pass 50%", "grader 25% 1/4",
-		"too $1.20", "passes $0.40", "per trial $0.30", "Attempts per trial 2 ", "gates 15s ± 5.8s", "per trial 2.0k")
+		"too $1.20", "passes $0.40", "scored $0.30", "Attempts per trial 2 ", "gates 15s ± 5.8s", "per trial 2.0k")
 	says(t, page, "by-task", "completions task-01 50% 1/2", "task-00 100% 2/2", "Tokens task-01 $0.60 $0.60", "task-00 $0.60 $0.30")
 	says(t, page, "by-tag", "completions hard 50% 1/2", "simple 100% 2/2", "Tokens hard $0.60 $0.60", "simple $0.60 $0.30")
 	says(t, page, "trials", "task-00 ✓ ✓ task-01 ✓ !")

@@ -42,7 +42,7 @@ var (
 	spent     = measure{"Cost in all", "infra and discarded trials too", spend}
 	perSolved = measure{"Cost per solved", "cost in all, over the passes", costPerSolved}
 
-	cost     = spread("Cost per trial", "", scoreboard.Money, func(s score.Summary) *stats.Spread { return s.Cost })
+	cost     = spread("Cost per trial", "of those that were scored", scoreboard.Money, func(s score.Summary) *stats.Spread { return s.Cost })
 	attempts = spread("Attempts", "per trial", scoreboard.Number, func(s score.Summary) *stats.Spread { return s.Attempts })
 	wall     = spread("Wall time", "of a trial's agents and gates", scoreboard.Duration, func(s score.Summary) *stats.Spread { return s.Wall })
 	tokens   = spread("Tokens", "per trial", scoreboard.Tokens, func(s score.Summary) *stats.Spread { return s.Tokens })

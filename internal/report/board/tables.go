@@ -32,7 +32,8 @@ func (p *page) Overall() (rows []line) {
 
 // Headline is the few figures at the top of a lone arm's page.
 func (a *arm) Headline() (rows []line) {
-	for _, m := range []measure{perSolved, spent, falsely, wall} {
+	each := measure{Name: "Wall time per trial", Of: wall.Of} // with no hint, it could be the whole run's
+	for _, m := range []measure{perSolved, spent, falsely, each} {
 		rows = append(rows, line{Name: m.Name, Figures: []figure{m.Of(a.Overall)}})
 	}
 	return rows
