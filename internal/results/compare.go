@@ -20,52 +20,55 @@ type Source struct {
 // Compare judges the candidate's trials against the baseline's. A candidate with no path is another
 // arm of the baseline's file, whose first arm is then the baseline unless one is named.
 func Compare(baseline, candidate Source, o ship.Options) (ship.Comparison, error) {
-	sides := acrossFiles
-	if candidate.Path == "" {
-		sides = withinFile
-	}
-	before, after, err := sides(baseline, candidate)
+	f, _, err := read(baseline.Path)
 	if err != nil {
 		return ship.Comparison{}, err
 	}
-	return ship.Compare(before, after, o), nil
+	if candidate.Path == "" {
+		return f.compareArms(baseline, candidate, o)
+	}
+	return f.compareFiles(baseline, candidate, o)
 }
 
-func withinFile(baseline, candidate Source) (before, after ship.Side, err error) {
-	f, _, err := read(baseline.Path)
-	if err != nil {
-		return before, after, err
-	}
+func (f *File) compareArms(baseline, candidate Source, o ship.Options) (c ship.Comparison, err error) {
 	sides := f.Sides()
 	if len(sides) < 2 {
-		return before, after, fault.BadInput("%s has %s: name a second file to compare it with", baseline.Path, text.Count(len(sides), "arm"))
+		return c, fault.BadInput("%s has %s: name a second file to compare it with", baseline.Path, text.Count(len(sides), "arm"))
 	}
 	baseline.Arm, candidate.Path = cmp.Or(baseline.Arm, sides[0].Name), baseline.Path
-	if before, err = baseline.choose(sides, "--old-arm"); err != nil {
-		return before, after, err
+	before, err := baseline.choose(sides, "--old-arm")
+	if err != nil {
+		return c, err
 	}
 	if candidate.Arm == "" {
 		sides = slices.DeleteFunc(sides, func(s ship.Side) bool { return s.Name == before.Name })
 	}
-	if after, err = candidate.choose(sides, "--new-arm"); err == nil && after.Name == before.Name {
-		err = fault.BadInput("the arm %q is on both sides: name another with --old-arm", text.Line(after.Name, 100))
+	after, err := candidate.choose(sides, "--new-arm")
+	if err != nil {
+		return c, err
 	}
-	return before, after, err
+	if after.Name == before.Name {
+		return c, fault.BadInput("the arm %q is on both sides: name another with --old-arm", text.Line(after.Name, 100))
+	}
+	return ship.Compare(before, after, o), nil
 }
 
-func acrossFiles(baseline, candidate Source) (before, after ship.Side, err error) {
-	a, _, errA := read(baseline.Path)
-	b, _, errB := read(candidate.Path)
-	if err := cmp.Or(errA, errB); err != nil {
-		return before, after, err
+func (f *File) compareFiles(baseline, candidate Source, o ship.Options) (c ship.Comparison, err error) {
+	other, _, err := read(candidate.Path)
+	if err != nil {
+		return c, err
 	}
-	if err := cmp.Or(sameCorpus(a, b), samePrices(a, b)); err != nil {
-		return before, after, err
+	before, oldErr := baseline.choose(f.Sides(), "--old-arm")
+	after, newErr := candidate.choose(other.Sides(), "--new-arm")
+	if err := cmp.Or(oldErr, newErr, sameCorpus(f, other), samePrices(f, other)); err != nil {
+		return c, err
 	}
-	before, errA = baseline.choose(a.Sides(), "--old-arm")
-	after, errB = candidate.choose(b.Sides(), "--new-arm")
 	before.Name, after.Name = baseline.label(), candidate.label()
-	return before, after, cmp.Or(errA, errB)
+	c = ship.Compare(before, after, o)
+	if f.CorpusHash == "" {
+		c.Notes = append(c.Notes, "neither file has a corpus_hash, so tasks of the same name are taken for the same")
+	}
+	return c, nil
 }
 
 func (s Source) label() string {
@@ -98,21 +101,33 @@ func (s Source) choose(sides []ship.Side, flag string) (ship.Side, error) {
 }
 
 func sameCorpus(a, b *File) error {
+	if (a.CorpusHash == "") != (b.CorpusHash == "") {
+		return fault.BadInput("only one of the files has a corpus_hash, so nothing shows that they ran the same tasks")
+	}
+	if why := corpusChange(a, b); why != "" {
+		return fault.BadInput("the files ran a different corpus (%s): run both set-ups on the same one", why)
+	}
+	return nil
+}
+
+// corpusChange says how two corpora differ, as closely as their files tell. Empty: they do not.
+func corpusChange(a, b *File) string {
+	var tasks, settings []string
 	switch {
-	case a.CorpusHash == "" || b.CorpusHash == "":
-		return fault.BadInput("both files need a corpus_hash, to show that they ran the same tasks")
-	case a.CorpusHash == b.CorpusHash:
-		return nil
+	case len(a.Tasks) > 0 && len(b.Tasks) > 0:
+		tasks, settings = unlike(a.taskHashes(), b.taskHashes()), unlike(a.Conditions, b.Conditions)
+	case a.CorpusHash == "":
+		tasks = unlike(a.tried(), b.tried())
 	}
-	why := "corpus_hash is " + text.Line(a.CorpusHash, 13) + " and " + text.Line(b.CorpusHash, 13)
-	if len(a.Tasks) > 0 && len(b.Tasks) > 0 {
-		if tasks := unlike(a.taskHashes(), b.taskHashes()); len(tasks) > 0 {
-			why = "changed, added or removed: " + text.List(tasks, 5)
-		} else if settings := unlike(a.Conditions, b.Conditions); len(settings) > 0 {
-			why = "the same tasks under another " + text.List(settings, 5)
-		}
+	switch {
+	case len(tasks) > 0:
+		return "changed, added or removed: " + text.List(tasks, 5)
+	case len(settings) > 0:
+		return "the same tasks under another " + text.List(settings, 5)
+	case a.CorpusHash != b.CorpusHash:
+		return "corpus_hash is " + text.Line(a.CorpusHash, 13) + " and " + text.Line(b.CorpusHash, 13)
 	}
-	return fault.BadInput("the files ran a different corpus (%s): run both set-ups on the same one", why)
+	return ""
 }
 
 // samePrices allows a model that only one side has: trying another is what a comparison is for.
@@ -139,6 +154,15 @@ func (f Facts) taskHashes() map[string]string {
 		hashes[task.Name] = task.Hash
 	}
 	return hashes
+}
+
+// tried is the set of tasks that have a trial.
+func (f Facts) tried() map[string]bool {
+	tasks := map[string]bool{}
+	for _, t := range f.Trials {
+		tasks[t.Task] = true
+	}
+	return tasks
 }
 
 // unlike lists the keys that are not in both maps with the same value.

@@ -102,7 +102,13 @@ func parse(data []byte) (*File, error) {
 }
 
 func (f Facts) validate() error {
-	tasks := map[string]bool{}
+	arms, tasks := map[string]bool{}, map[string]bool{}
+	for _, arm := range f.Arms {
+		if arms[arm.Name] {
+			return fmt.Errorf("arms has %q twice", text.Line(arm.Name, 100))
+		}
+		arms[arm.Name] = true
+	}
 	for _, task := range f.Tasks {
 		if tasks[task.Name] {
 			return fmt.Errorf("tasks has %q twice", text.Line(task.Name, 100))

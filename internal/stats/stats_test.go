@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -35,19 +36,18 @@ func tally(r *rand.Rand, p float64, n int) Tally {
 
 func TestIntervalsHoldTheTruth(t *testing.T) {
 	const runs = 1000
-	r := rand.New(rand.NewPCG(1, 1))
 	for name, c := range map[string]struct {
 		truth    float64
-		interval func() *Interval
+		interval func(*rand.Rand) *Interval
 	}{
-		"a pass rate over tasks that differ": {0.5, func() *Interval {
+		"a pass rate over tasks that differ": {0.5, func(r *rand.Rand) *Interval {
 			var tasks []Cluster
 			for range 10 {
 				tasks = append(tasks, Cluster{float64(tally(r, square(math.Sin(r.Float64()*math.Pi/2)), 3).Hits), 3})
 			}
 			return Share(tasks).Interval
 		}},
-		"a drop in the pass rate": {-0.2, func() *Interval {
+		"a drop in the pass rate": {-0.2, func(r *rand.Rand) *Interval {
 			var tables []Table
 			for i := range 10 {
 				p := 0.3 + 0.07*float64(i)
@@ -56,10 +56,9 @@ func TestIntervalsHoldTheTruth(t *testing.T) {
 			return RateShift(tables, 0.025).Interval
 		}},
 	} {
-		r = rand.New(rand.NewPCG(1, 1))
-		held := 0
+		r, held := rand.New(rand.NewPCG(1, 1)), 0
 		for range runs {
-			if i := c.interval(); i.Low <= c.truth && c.truth <= i.High {
+			if i := c.interval(r); i.Low <= c.truth && c.truth <= i.High {
 				held++
 			}
 		}
@@ -96,6 +95,7 @@ func TestRateShiftIsExact(t *testing.T) {
 }
 
 func TestLikeliestRatesMaximiseTheLikelihood(t *testing.T) {
+	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000")
 	rapid.Check(t, func(t *rapid.T) {
 		m, n := rapid.IntRange(1, 9).Draw(t, "m"), rapid.IntRange(1, 9).Draw(t, "n")
 		table := Table{Tally{rapid.IntRange(0, m).Draw(t, "old"), m}, Tally{rapid.IntRange(0, n).Draw(t, "new"), n}}

@@ -35,6 +35,9 @@ func Evidence(c ship.Comparison) string {
 		add("pass rate, tag "+e.Tag, e)
 	}
 	var notes strings.Builder
+	if c.Old.Scored != c.New.Scored || c.PassRateWithLost != nil {
+		fmt.Fprintln(&notes, "OLD and NEW give a task the same weight on both sides, so they may differ from plain means")
+	}
 	for _, e := range c.Metrics {
 		if e.Note != "" {
 			fmt.Fprintf(&notes, "%s: %s\n", e.Metric.Words(), e.Note)
