@@ -20,6 +20,8 @@ import (
 	"github.com/proofloop/proofloop/internal/trial"
 )
 
+var update = flag.Bool("update", false, "write testdata/sealed.json again")
+
 // facts has three passes of each of three tasks for each arm. Each arm costs half the one before.
 func facts(arms ...string) Facts {
 	f := Facts{
@@ -119,6 +121,17 @@ func TestWhateverIsSealedReadsBackAndVerifies(t *testing.T) {
 		require.NoError(t, err)
 		require.Empty(t, found)
 	})
+}
+
+// A change to a hash or a figure makes every file that users have kept invalid.
+func TestAFileThatWasSealedEarlierStillVerifies(t *testing.T) {
+	if *update {
+		data, _ := json.Marshal(Seal(facts("plain", "terse")))
+		require.NoError(t, os.WriteFile("testdata/sealed.json", append(data, '\n'), 0o644))
+	}
+	found, err := Verify("testdata/sealed.json")
+	require.NoError(t, err)
+	assert.Empty(t, found)
 }
 
 func TestVerifyFindsEdits(t *testing.T) {
