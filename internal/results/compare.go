@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/fault"
@@ -79,9 +80,9 @@ func (s Source) label() string {
 }
 
 func (s Source) choose(sides []ship.Side, flag string) (ship.Side, error) {
-	var names []string
+	var names, quoted []string // names may differ by no more than a space
 	for _, side := range sides {
-		names = append(names, side.Name)
+		names, quoted = append(names, side.Name), append(quoted, strconv.Quote(side.Name))
 	}
 	i := slices.Index(names, s.Arm)
 	if i < 0 {
@@ -91,9 +92,9 @@ func (s Source) choose(sides []ship.Side, flag string) (ship.Side, error) {
 	case len(sides) == 0:
 		return ship.Side{}, fault.BadInput("%s has no trials", s.Path)
 	case i < 0:
-		return ship.Side{}, fault.BadInput("%s has no arm %q: it has %s", s.Path, text.Line(s.Arm, 100), text.List(names, 10))
+		return ship.Side{}, fault.BadInput("%s has no arm %q: it has %s", s.Path, text.Line(s.Arm, 100), text.List(quoted, 10))
 	case s.Arm == "" && len(sides) > 1:
-		return ship.Side{}, fault.BadInput("%s has several arms: choose one of %s with %s", s.Path, text.List(names, 10), flag)
+		return ship.Side{}, fault.BadInput("%s has several arms: choose one of %s with %s", s.Path, text.List(quoted, 10), flag)
 	case len(sides[i].Trials) == 0:
 		return ship.Side{}, fault.BadInput("%s has no trials of the arm %q", s.Path, text.Line(names[i], 100))
 	}

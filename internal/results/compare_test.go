@@ -82,10 +82,10 @@ func TestChoosingArms(t *testing.T) {
 		{Source{three, ""}, Source{"", "Bare"}, "ship -75%"},
 		{Source{one, ""}, Source{three, "bare"}, "ship -75%"},
 		{Source{one, ""}, Source{}, "has 1 arm: name a second file"},
-		{Source{three, ""}, Source{}, "choose one of terse, bare with --new-arm"},
-		{Source{two, ""}, Source{one, ""}, "choose one of plain, terse with --old-arm"},
+		{Source{three, ""}, Source{}, `choose one of "terse", "bare" with --new-arm`},
+		{Source{two, ""}, Source{one, ""}, `choose one of "plain", "terse" with --old-arm`},
 		{Source{two, ""}, Source{"", "plain"}, `"plain" is on both sides`},
-		{Source{two, ""}, Source{"", "curt"}, `has no arm "curt": it has plain, terse`},
+		{Source{two, ""}, Source{"", "curt"}, `has no arm "curt": it has "plain", "terse"`},
 	} {
 		assert.Contains(t, outcome(t, c.baseline, c.candidate), c.want)
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"reflect"
 	"regexp"
@@ -72,6 +73,7 @@ func parse(data []byte) (*File, error) {
 		Version *float64 `json:"version"`
 		Hashes
 		Facts
+		PerTask   float64           `json:"trials_per_task"` // some programs write 3.0
 		Trials    []json.RawMessage `json:"trials"`
 		Discarded []json.RawMessage `json:"discarded"`
 	}
@@ -85,8 +87,11 @@ func parse(data []byte) (*File, error) {
 		return nil, reworded(err)
 	case written.Version == nil || *written.Version != Version || written.Trials == nil:
 		return nil, fmt.Errorf(`a results file needs "version": %d and a list of "trials"`, Version)
+	case written.PerTask != math.Trunc(written.PerTask) || written.PerTask < 0 || written.PerTask > maxTrials:
+		return nil, fmt.Errorf("trials_per_task must be a whole number from 0 to %d, not %v", maxTrials, written.PerTask)
 	}
 	f := &File{Version: Version, Hashes: written.Hashes, Facts: written.Facts}
+	f.PerTask = int(written.PerTask)
 	arm := "default"
 	if len(f.Arms) == 1 {
 		arm = f.Arms[0].Name
@@ -123,8 +128,8 @@ func (f Facts) validate() error {
 		}
 		first[t.Slot], tasks[t.Task] = i, true
 	}
-	if f.PerTask < 0 || float64(max(f.PerTask, 1))*float64(len(tasks))*float64(len(f.ArmNames())) > maxTrials {
-		return fmt.Errorf("its arms, its tasks and trials_per_task must come to between 0 and %d trials", maxTrials)
+	if float64(max(f.PerTask, 1))*float64(len(tasks))*float64(len(f.ArmNames())) > maxTrials {
+		return fmt.Errorf("its arms, its tasks and trials_per_task come to more than %d trials", maxTrials)
 	}
 	return nil
 }

@@ -77,11 +77,13 @@ func TestABadFileNamesTheCause(t *testing.T) {
 		`{"version": 2, "trials": {}}`: "version 1, not 2",
 		`{"version": 1, "trials": {}}`: "trials must be a list",
 
-		`{"version": 1, "trials": [], "corpus_hash": 7}`:                        "json: corpus_hash must be text",
+		`{"version": 1, "trials": [], "corpus_hash": 7}`:                        ": corpus_hash must be text",
 		`{"version": 1, "trials": [], "tasks": [{"name": "a"}, {"name": "a"}]}`: `tasks has "a" twice`,
 		`{"version": 1, "trials": [], "arms": [{"name": "a"}, {"name": "a"}]}`:  `arms has "a" twice`,
 
-		`{"version": 1, "trials_per_task": 2000000, "trials": [{"task": "a", "status": "pass"}]}`: "between 0 and 1000000 trials",
+		`{"version": 1, "trials": [], "trials_per_task": 2.5}`: "trials_per_task must be a whole number",
+
+		`{"version": 1.0, "trials": [], "trials_per_task": 9e5, "arms": [{}], "tasks": [{"name": "a"}, {"name": "b"}]}`: "more than 1000000 trials",
 
 		withTrials(`null`):                                  `trials[0]: a trial needs the name of its "task"`,
 		withTrials(`{"task": "a"}`):                         "status must be pass, fail or infra",
