@@ -40,6 +40,7 @@ demo: ready
 
 test: ready
 	@docker/testimage.sh
+	@docker/chromium.sh
 	@$(if $(filter runsc,$(RUNTIMES)),docker/runsc.sh)
 	@$(GO_TEST) ./...
 
@@ -47,6 +48,9 @@ bench: ready
 	@$(GO_TEST) -run='^$$' -bench=Repair -benchtime=10x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=Gates -benchtime=3x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=. ./internal/gateway
+	@$(GO_TEST) -run='^$$' -bench=TenThousand -benchtime=1x ./e2e
+	@docker/harbor.sh >/dev/null
+	@$(GO_TEST) -run='^$$' -bench=Harbor -benchtime=1x ./e2e
 
 # The battery's changes through `verify` as well as `repair`.
 battery: ready
@@ -59,17 +63,21 @@ histories: ready
 
 lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK) $(TOOLS)/python/bin/shellcheck $(NODE_MODULES)/.bin/tsc
 	go vet ./...
+	go vet -C examples/corpus/route-guards/repo ./...
 	$(GOLANGCI_LINT) run
 	$(WORKFLOWCHECK) ./workflows
 	$(TOOLS)/python/bin/ruff check examples
 	$(TOOLS)/python/bin/ruff format --check examples
 	$(TOOLS)/python/bin/mypy --strict examples/search-agent examples/demo/project/fare.py
+	$(TOOLS)/python/bin/mypy --strict $$(find examples/corpus/*/repo examples/corpus/*/environment -name '*.py' ! -path '*/tests/*')
+	for step in examples/corpus/*/steps/*/solution; do $(TOOLS)/python/bin/mypy --strict $$step || exit; done
 	$(TOOLS)/python/bin/ruff check $(PYTHON_HOOKS)
 	$(TOOLS)/python/bin/ruff format --check $(PYTHON_HOOKS)
 	$(TOOLS)/python/bin/mypy --strict $(PYTHON_HOOKS)
 	$(TOOLS)/python/bin/shellcheck --severity=warning .ci/run $$(find docker examples internal -name '*.sh')
-	$(NODE_MODULES)/.bin/oxlint --deny-warnings internal/witness/hooks/node
+	$(NODE_MODULES)/.bin/oxlint --deny-warnings internal/witness/hooks/node examples/corpus
 	$(NODE_MODULES)/.bin/tsc --project internal/witness/hooks --typeRoots $(NODE_MODULES)/@types
+	$(NODE_MODULES)/.bin/tsc --project examples/corpus
 
 # A binary with the guest for both architectures inside, so that it needs no Go where it runs.
 release:

@@ -50,6 +50,11 @@ Edits made since are merged. If any file conflicts, nothing is written.`,
 }
 
 func (a *app) apply(ctx context.Context, v view, o applyOptions) error {
+	if v.Of != "" {
+		return v.partOnly()
+	} else if err := v.single(); err != nil {
+		return err
+	}
 	if v.Review != nil {
 		return fault.BadInput("run %s verified a change that you have already, and made no fix to apply", v.ID)
 	}

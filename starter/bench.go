@@ -14,7 +14,7 @@ func (a *app) benchCommand() *cobra.Command {
 		Short: "Benchmark agents, and ship a change only when it beats noise",
 		Long: `A benchmark tries each task several times with each set-up, and only a grader scores a trial. Its
 results file holds every trial, so each figure and verdict can be worked out again.`,
-		Example: "  proofloop bench compare old.json new.json\n  proofloop bench verify results.json",
+		Example: "  proofloop bench run -f bench.yaml --out new.json\n  proofloop bench compare old.json new.json",
 		Args:    cobra.NoArgs, // with RunE, so that a mistyped subcommand never exits 0
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var names []string
@@ -24,6 +24,6 @@ results file holds every trial, so each figure and verdict can be worked out aga
 			return fmt.Errorf("bench takes one of %s", text.List(names, len(names)))
 		},
 	}
-	cmd.AddCommand(a.benchCompareCommand(), a.benchVerifyCommand())
+	cmd.AddCommand(a.benchRunCommand(), a.benchValidateCommand(), a.benchCompareCommand(), a.benchReportCommand(), a.benchVerifyCommand())
 	return cmd
 }

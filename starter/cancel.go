@@ -2,6 +2,7 @@ package starter
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +22,9 @@ The run keeps its best candidate for diff.`,
 }
 
 func (a *app) cancel(ctx context.Context, v view) error {
-	if v.State == run.Ended {
+	if v.Of != "" {
+		return v.partOnly()
+	} else if v.State == run.Ended {
 		a.tell("run " + v.ID + " has already ended")
 	} else {
 		client, err := workers.Connect(ctx, a.home, a.tell)
@@ -42,7 +45,7 @@ func (a *app) cancel(ctx context.Context, v view) error {
 			}
 		}
 	}
-	if err := a.deliver(ctx, v.Status); err != nil {
+	if err := errors.Join(a.deliver(ctx, v.Status), a.keepPartial(ctx, v)); err != nil {
 		return err
 	}
 	return a.result(v, func() { a.stdout.summary(report.Summarize(v.Status)) })

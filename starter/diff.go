@@ -43,6 +43,9 @@ uncommitted work is not in it. Piped, it is an exact patch that git apply takes.
 }
 
 func (a *app) diff(ctx context.Context, v view, o diffOptions) error {
+	if err := v.single(); err != nil {
+		return err
+	}
 	attempt, err := v.attempt(o.attempt)
 	if errors.Is(err, errNoCandidate) {
 		a.tell(err.Error())

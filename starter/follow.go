@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/proofloop/proofloop/internal/corpus"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/report"
@@ -27,9 +29,15 @@ type progress struct {
 	frame int
 
 	attempt, action int // the last that a plain line showed
+
+	pace report.Pace // of a benchmark, whose story is its trials
 }
 
 func (p *progress) update(ctx context.Context, v view) {
+	if v.Batch != nil {
+		p.updateBenchmark(ctx, v)
+		return
+	}
 	story := report.Story(v.Status)
 	for ; p.told < len(story); p.told++ {
 		p.showActions(ctx, v)
@@ -41,10 +49,37 @@ func (p *progress) update(ctx context.Context, v view) {
 	case v.State == run.Ended:
 		p.out.clear()
 	case p.out.terminal:
-		p.frame++
-		p.out.show(fmt.Sprintf("%c %s", []rune(spinner)[p.frame%10], report.Activity(v.Status, v.Action)))
+		p.spin(report.Activity(v.Status, v.Action))
 	}
 	p.showActions(ctx, v)
+}
+
+func (p *progress) spin(activity string) {
+	p.frame++
+	p.out.show(fmt.Sprintf("%c %s", []rune(spinner)[p.frame%10], activity))
+}
+
+// updateBenchmark gives a line to each trial that has ended, but for those of long ago.
+func (p *progress) updateBenchmark(ctx context.Context, v view) {
+	const recent = 50
+	landed := v.Standing.Landed()
+	if p.frame == 0 {
+		p.told, p.frame = max(0, landed-recent), 1
+	}
+	for ; p.told < landed; p.told++ {
+		if t, err := corpus.Landed(ctx, p.store, v.ID, p.told+1); err == nil { // the results will say so, if one is lost
+			var eta string
+			if p.pace.Add(t); p.told+1 == landed && !p.out.terminal {
+				eta = p.pace.ETA(v.Status)
+			}
+			p.out.line(p.out.toned(report.Landing(v.Status, p.told+1, t, eta)))
+		}
+	}
+	if v.State == run.Ended {
+		p.out.clear()
+	} else if p.out.terminal {
+		p.spin(strings.TrimSuffix(report.Activity(v.Status, "")+" · "+p.pace.ETA(v.Status), " · "))
+	}
 }
 
 // showActions gives each of an attempt's actions a line, where there is no live one.
@@ -103,6 +138,8 @@ func (a *app) conclude(ctx context.Context, v view) error {
 	}
 	if v.Review != nil && !v.BadInput {
 		return a.concludeReview(v, o)
+	} else if v.Batch != nil {
+		return a.concludeBenchmark(ctx, v, o)
 	}
 	if a.json {
 		err = a.stdout.encode(v)

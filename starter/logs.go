@@ -43,6 +43,9 @@ func (a *app) logsCommand() *cobra.Command {
 }
 
 func (a *app) logs(ctx context.Context, v view, o logsOptions) error {
+	if err := v.single(); err != nil {
+		return err
+	}
 	if o.atif {
 		return a.trajectory(ctx, v, cmp.Or(o.attempt, len(v.Attempts), 1))
 	}

@@ -41,7 +41,13 @@ func (a *app) look(ctx context.Context, id string) (view, error) {
 	} else if err != nil {
 		return v, err
 	}
+	if v.Of != "" {
+		v.Worker = background.Held(a.workerLock(v.Of))
+	}
 	if v.Worker = v.Worker && v.State != run.Ended; v.State != run.Running {
+		return v, nil
+	} else if v.Batch != nil {
+		a.lookAtTrials(ctx, &v)
 		return v, nil
 	}
 	progress, err := run.LoadProgress(ctx, a.store, id, v.Current.N)
@@ -53,16 +59,32 @@ func (a *app) look(ctx context.Context, id string) (view, error) {
 	return v, err
 }
 
-// lookAtAll gives the home's runs, newest first.
+// lookAtTrials adds to a benchmark what its trials in flight have spent.
+func (a *app) lookAtTrials(ctx context.Context, v *view) {
+	for _, flight := range v.Standing.InFlight {
+		if flight.Lease == 0 {
+			continue
+		}
+		if t, err := a.look(ctx, flight.ID); err == nil { // or it has yet to record itself
+			v.Spend, v.calling = v.Plus(t.Spend), v.calling || t.calling
+		}
+	}
+}
+
+// lookAtAll gives the home's runs, newest first. A benchmark stands for its trials.
 func (a *app) lookAtAll(ctx context.Context) ([]view, error) {
 	ids, err := run.List(ctx, a.store)
 	if err != nil {
 		return nil, err
 	}
-	views := []view{}
+	slices.Sort(ids)
+	views, benchmarks := []view{}, map[string]bool{}
 	for _, id := range ids {
+		if of, _, _ := strings.Cut(id, "."); benchmarks[of] {
+			continue
+		}
 		if v, err := a.look(ctx, id); err == nil {
-			views = append(views, v)
+			views, benchmarks[id] = append(views, v), v.Batch != nil
 		} else if !fault.IsBadInput(err) { // which is a run that is being recorded just now
 			a.tell(err.Error())
 		}
@@ -98,6 +120,19 @@ func (a *app) runCommand(cmd *cobra.Command, do func(context.Context, view) erro
 		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
 	return cmd
+}
+
+// partOnly refuses to act on a trial apart from its benchmark.
+func (v view) partOnly() error {
+	return fault.BadInput("%s is a trial of the benchmark %s, and no run of its own", v.ID, v.Of)
+}
+
+// single refuses a benchmark, for a command that is about one run's work.
+func (v view) single() error {
+	if v.Batch == nil {
+		return nil
+	}
+	return fault.BadInput("%s is a benchmark: name one of its trials, from %s to %s, or see `proofloop report %[1]s`", v.ID, run.TrialID(v.ID, 1), run.TrialID(v.ID, v.Batch.Trials))
 }
 
 // attempt picks the attempt that --attempt names, or with zero the run's best.

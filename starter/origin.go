@@ -30,6 +30,9 @@ type origin struct {
 	OKIfPassing bool   `json:"ok_if_passing"`
 	SARIF       string `json:"sarif,omitempty"`
 	Markdown    string `json:"markdown,omitempty"`
+	// A benchmark has Outputs, unless it is Validating its tasks.
+	Outputs    outputs `json:"outputs,omitzero"`
+	Validating bool    `json:"validating,omitempty"`
 	// Delivered keeps a branch that its user has deleted from being made again.
 	Delivered bool `json:"delivered"`
 }
@@ -118,6 +121,8 @@ func (a *app) source(ctx context.Context, s *run.Status) (*tree.Source, error) {
 	p, err := plan.Load(ctx, a.store, s.Plan)
 	if err != nil {
 		return nil, err
+	} else if p.Harbor != nil {
+		return nil, fault.BadInput("%s is a trial of a Harbor task, which has no tree: see `proofloop logs %[1]s`", s.ID)
 	}
 	return tree.Open(ctx, a.store, p.Base)
 }

@@ -139,6 +139,9 @@ func (a *app) findReceipt(ctx context.Context, name, keyPath string) (signed, er
 
 // receiptOf verifies a run's receipt.
 func (a *app) receiptOf(ctx context.Context, v view, keyPath string) (signed, error) {
+	if err := v.single(); err != nil {
+		return signed{}, err
+	}
 	path := receipt.Path(a.home, v.ID)
 	switch _, err := os.Stat(path); {
 	case v.State != run.Ended:

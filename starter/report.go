@@ -8,9 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/corpus"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/logbook"
 	"github.com/proofloop/proofloop/internal/receipt"
+	"github.com/proofloop/proofloop/internal/report/board"
 	"github.com/proofloop/proofloop/internal/report/page"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
@@ -39,11 +41,7 @@ func (a *app) writeReport(ctx context.Context, v view, out string) error {
 	if out == "-" && a.json {
 		return fault.BadInput("--json and --out - both want stdout: name a file")
 	}
-	p, err := a.page(ctx, v)
-	if err != nil {
-		return err
-	}
-	html, err := p.Render()
+	html, err := a.render(ctx, v)
 	if err != nil {
 		return err
 	}
@@ -64,6 +62,23 @@ func (a *app) writeReport(ctx context.Context, v view, out string) error {
 		return fault.BadInput("write the report: %w", err)
 	}
 	return a.result(reportResult{run.Version, v.ID, out}, func() { a.stdout.line(text.Inert(out)) })
+}
+
+func (a *app) render(ctx context.Context, v view) ([]byte, error) {
+	if v.Batch != nil {
+		f, err := corpus.Gather(ctx, a.store, v.Status)
+		if err != nil {
+			return nil, err
+		}
+		return board.Render(ctx, f, a.store)
+	} else if v.Of != "" && v.Receipt.V == "" {
+		return nil, fault.BadInput("%s is a trial with no receipt: see it in `proofloop report %s`", v.ID, v.Of)
+	}
+	p, err := a.page(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	return p.Render()
 }
 
 // page shows the signed receipt, or where there is no valid one, what the store says and that it is unsigned.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/corpus"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
@@ -30,6 +32,8 @@ goes on from its last step, and what it has spent still counts against its budge
 
 func (a *app) resume(ctx context.Context, v view, detach bool) error {
 	switch {
+	case v.Of != "":
+		return v.partOnly()
 	case v.State == run.Ended:
 		a.tell("run " + v.ID + " has already ended")
 		return a.conclude(ctx, v)
@@ -41,6 +45,10 @@ func (a *app) resume(ctx context.Context, v view, detach bool) error {
 		}
 		a.tell(fmt.Sprintf("resuming with %s spent", report.Cost(v.Spend)))
 	}
+	return a.join(ctx, v, detach)
+}
+
+func (a *app) join(ctx context.Context, v view, detach bool) error {
 	client, err := workers.Connect(ctx, a.home, a.tell)
 	if err != nil {
 		return err
@@ -51,20 +59,35 @@ func (a *app) resume(ctx context.Context, v view, detach bool) error {
 
 // fitToWork keeps a shell with no key or no engine from failing a run that another could finish.
 func (a *app) fitToWork(ctx context.Context, v view) error {
-	p, err := plan.Load(ctx, a.store, v.Plan)
+	var rungs []plan.Rung
+	if v.Batch != nil {
+		manifest, err := corpus.LoadManifest(ctx, a.store, v.Status)
+		if rungs = manifest.Rungs; err != nil {
+			return err
+		}
+	} else if p, err := plan.Load(ctx, a.store, v.Plan); err != nil {
+		return err
+	} else {
+		rungs = p.Ladder
+	}
+	backend, err := fitFor(ctx, rungs)
 	if err != nil {
 		return err
 	}
-	if err := p.CheckKeys(os.Getenv); err != nil {
-		return err
+	return backend.Close()
+}
+
+// fitFor gives an engine that answers, if this shell has the keys for some rungs. The caller closes it.
+func fitFor(ctx context.Context, rungs []plan.Rung) (sandbox.Backend, error) {
+	if err := (&plan.Plan{Ladder: rungs}).CheckKeys(os.Getenv); err != nil {
+		return nil, err
 	}
 	backend, err := sandbox.NewDocker()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer backend.Close()
-	if _, err := backend.Image(ctx, p.Sandbox.ImageID); err != nil && !errors.Is(err, sandbox.ErrNotFound) {
-		return plan.NoEngine(err)
+	if _, err := backend.Image(ctx, contract.DefaultImage); err != nil && !errors.Is(err, sandbox.ErrNotFound) {
+		return nil, errors.Join(plan.NoEngine(err), backend.Close())
 	}
-	return nil
+	return backend, nil
 }

@@ -79,11 +79,9 @@ State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
   proofloop verify --base main
   proofloop runs
   proofloop diff RUN && proofloop apply RUN`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		root.Version = build.Main.Version
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	root.AddCommand(
@@ -92,6 +90,13 @@ State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
 		a.initCommand(), a.receiptCommand(), a.reportCommand(), a.benchCommand(),
 	)
 	return root
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return build.Main.Version
+	}
+	return "unknown"
 }
 
 // action makes a command's RunE, which runs with the home open.

@@ -41,12 +41,15 @@ func (a *app) runs(ctx context.Context, _ []string) error {
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RUN\tSTARTED\tSTATUS\tATTEMPTS\tCOST\tOBJECTIVE")
 	for _, v := range views {
-		status := report.Outcome(v.Status)
+		status, attempts := report.Outcome(v.Status), fmt.Sprint(len(v.Attempts))
 		if v.State != run.Ended && !v.Worker {
 			status += " (no worker)"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%s\n", v.ID, v.StartedAt.Local().Format("2006-01-02 15:04"),
-			status, len(v.Attempts), report.Cost(v.Spend), text.Line(v.Objective, 50))
+		if v.Batch != nil {
+			attempts = fmt.Sprintf("%d/%d trials", v.Standing.Landed(), v.Batch.Trials)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", v.ID, v.StartedAt.Local().Format("2006-01-02 15:04"),
+			status, attempts, report.Cost(v.Spend), text.Line(v.Objective, 50))
 	}
 	return table.Flush()
 }

@@ -69,6 +69,15 @@ func (c *Client) Cancel(ctx context.Context, id string) error {
 	return nil
 }
 
+// Terminate closes a workflow at once. It can then neither record its end nor clean up.
+func (c *Client) Terminate(ctx context.Context, id string) error {
+	err := c.temporal.TerminateWorkflow(ctx, id, "", "its benchmark was terminated")
+	if _, closed := errors.AsType[*serviceerror.NotFound](err); err != nil && !closed {
+		return fmt.Errorf("terminate the workflow: %w", err)
+	}
+	return nil
+}
+
 // History gives a run's events as the JSON that Temporal's replayer reads.
 func (c *Client) History(ctx context.Context, id string) ([]byte, error) {
 	var all history.History

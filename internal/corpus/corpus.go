@@ -15,6 +15,8 @@ import (
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/results"
 	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/trial"
+	"github.com/proofloop/proofloop/sandbox"
 )
 
 // Corpus is a benchmark's file with all that it names read.
@@ -25,12 +27,16 @@ type Corpus struct {
 	Problems []Problem // of those that were chosen and cannot
 	// Unchosen are the names of the benchmark's other tasks.
 	Unchosen map[string]bool
+
+	request plan.Request
+	told    map[string]bool
 }
 
 // Task is a task that can run.
 type Task struct {
 	results.Task
-	made *plan.Task
+	made    *plan.Task
+	written *contract.Task // of a repo task
 }
 
 // Problem is why a task cannot be run as its author meant.
@@ -39,7 +45,8 @@ type Problem struct {
 	Reason string `json:"reason"`
 }
 
-// Load reads the arms, and the tasks that match one of only. With no Backend in r it makes no image.
+// Load reads the arms, and the tasks that match one of only. It needs no engine and no key, so all that is
+// wrong with the input is known before any image is made.
 func Load(ctx context.Context, r plan.Request, b *contract.Benchmark, only []string) (*Corpus, error) {
 	all, err := find(b)
 	if err != nil {
@@ -60,7 +67,7 @@ func Load(ctx context.Context, r plan.Request, b *contract.Benchmark, only []str
 		return nil, b.Errorf("trials", "that makes %d trials in all, and the limit is %d", trials, contract.MaxTrials)
 	}
 
-	l := &loader{Request: r, Corpus: &Corpus{Benchmark: b, Unchosen: map[string]bool{}}, told: map[string]bool{}}
+	l := &loader{Request: r, Corpus: &Corpus{Benchmark: b, Unchosen: map[string]bool{}, request: r, told: map[string]bool{}}}
 	for _, p := range all {
 		l.Unchosen[p.name] = true
 	}
@@ -83,7 +90,6 @@ func perTask(b *contract.Benchmark) int { return max(1, int(b.Trials)) }
 type loader struct {
 	plan.Request
 	*Corpus
-	told   map[string]bool
 	online []string // the tasks that want a network which the file says nothing of
 }
 
@@ -101,12 +107,12 @@ func (l *loader) arms(ctx context.Context) error {
 	return nil
 }
 
-func (l *loader) add(ctx context.Context, p place) (err error) {
+func (l *loader) add(ctx context.Context, p place) error {
 	t, load := Task{Task: results.Task{Name: p.name, Kind: p.kind}}, l.repoTask
 	if p.kind == results.Harbor {
 		load = l.harborTask
 	}
-	if t.made, t.Tags, err = load(ctx, p); err != nil {
+	if err := load(ctx, p, &t); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(l.Corpus.Arms, func(a plan.Arm) bool { return a.Uses(contract.Oracle) }) {
@@ -119,42 +125,80 @@ func (l *loader) add(ctx context.Context, p place) (err error) {
 	return nil
 }
 
-func (l *loader) repoTask(ctx context.Context, p place) (*plan.Task, []string, error) {
-	written, err := contract.ReadTask(filepath.Join(p.dir, contract.TaskFileName))
-	if err != nil {
-		return nil, nil, err
+func (l *loader) repoTask(ctx context.Context, p place, t *Task) (err error) {
+	if t.written, err = contract.ReadTask(filepath.Join(p.dir, contract.TaskFileName)); err != nil {
+		return err
 	}
-	box, defaults := &written.Sandbox, l.Sandbox
+	box, defaults := &t.written.Sandbox, l.Sandbox
 	box.Runtime, box.CPUs, box.Memory = cmp.Or(box.Runtime, defaults.Runtime), cmp.Or(box.CPUs, defaults.CPUs), cmp.Or(box.Memory, defaults.Memory)
-	if err := l.permitRepo(p, written); err != nil {
-		return nil, nil, err
+	if err := l.permitRepo(p, t.written); err != nil {
+		return err
 	}
-	r := l.Request
-	r.Tell = func(news string) { // once, however many tasks it holds for
-		if !l.told[news] {
-			l.told[news] = true
-			l.Tell(p.name + ": " + news)
-		}
-	}
-	if len(written.Checks.Visible) == 0 && (len(written.Protected) > 0 || len(written.Scope.Paths) > 0) {
+	r := l.requestFor(p.name)
+	if len(t.written.Checks.Visible) == 0 && (len(t.written.Protected) > 0 || len(t.written.Scope.Paths) > 0) {
 		r.Tell("warning: with no visible check no gate runs, so protected and scope bind nothing: put them in the grader or the rubric")
 	}
-	made, err := plan.BuildTask(ctx, r, written)
-	return made, written.Tags, err
+	t.Tags = t.written.Tags
+	t.made, err = plan.BuildTask(ctx, r, t.written)
+	return err
 }
 
-func (l *loader) harborTask(ctx context.Context, p place) (*plan.Task, []string, error) {
+// requestFor tells the user each thing once, however many tasks it holds for.
+func (c *Corpus) requestFor(task string) plan.Request {
+	r := c.request
+	r.Tell = func(news string) {
+		if !c.told[news] {
+			c.told[news] = true
+			c.request.Tell(task + ": " + news)
+		}
+	}
+	return r
+}
+
+func (l *loader) harborTask(ctx context.Context, p place, t *Task) error {
 	within := p.root
 	if !strings.HasPrefix(p.real+"/", RealPath(within)+"/") { // the user has linked it in
 		within = p.dir
 	}
 	written, err := harbor.Load(ctx, p.dir, within, l.Store)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	hash := plan.Hash([]any{written, l.Sandbox})
 	permitted, err := l.permitHarbor(p, *written)
-	return plan.HarborTask(permitted, hash, l.Sandbox), written.Tags, err
+	t.Tags, t.made = written.Tags, plan.HarborTask(permitted, plan.Hash([]any{written, l.Sandbox}), l.Sandbox)
+	return err
+}
+
+// Pin pulls or builds the images of the repo tasks that have a slot. One that has none to be had becomes a Problem.
+func (c *Corpus) Pin(ctx context.Context, backend sandbox.Backend, slots []trial.Slot) (err error) {
+	c.request.Backend = backend
+	wanted := map[string]bool{}
+	for _, slot := range slots {
+		wanted[slot.Task] = true
+	}
+	for i, t := range c.Tasks {
+		if t.written == nil || !wanted[t.Name] {
+			continue
+		}
+		switch c.Tasks[i].made, err = plan.BuildTask(ctx, c.requestFor(t.Name), t.written); {
+		case fault.IsBadInput(err):
+			c.Problems, c.Tasks[i].made = append(c.Problems, Problem{t.Name, text.Safe(err.Error())}), nil
+		case err != nil:
+			return fmt.Errorf("%s: %w", t.Name, err)
+		case c.Tasks[i].made.Hash != t.Hash:
+			return fault.BadInput("the task %s changed while it was being read: run this again", t.Name)
+		}
+	}
+	c.Tasks = slices.DeleteFunc(c.Tasks, func(t Task) bool { return t.made == nil })
+	return nil
+}
+
+// Rungs are those of all the arms.
+func (c *Corpus) Rungs() (rungs []plan.Rung) {
+	for _, arm := range c.Arms {
+		rungs = append(rungs, arm.Ladder...)
+	}
+	return rungs
 }
 
 // Refusal is the error for a corpus in which some task cannot run.

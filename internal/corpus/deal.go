@@ -29,10 +29,7 @@ const (
 func (c *Corpus) Submit(ctx context.Context, s *store.Store, id string, facts results.Facts, slots []trial.Slot) (_ run.Submission, err error) {
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	facts.Runs, facts.StartedAt = append(slices.Clip(facts.Runs), id), cmp.Or(facts.StartedAt, now)
-	manifest := Manifest{Version: run.Version, Facts: facts, Problems: c.Problems}
-	for _, arm := range c.Arms {
-		manifest.Rungs = append(manifest.Rungs, arm.Ladder...)
-	}
+	manifest := Manifest{Version: run.Version, Facts: facts, Rungs: c.Rungs(), Problems: c.Problems}
 	terms := &run.Batch{
 		Trials: len(slots), Concurrency: c.Width(), Prior: spent(facts),
 		MaxInfraRate: float64(*cmp.Or(c.MaxInfraRate, new(contract.Share(contract.DefaultMaxInfraRate)))),

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/price"
 	"github.com/proofloop/proofloop/internal/results"
@@ -106,13 +105,4 @@ func (c *Corpus) Lacking(facts results.Facts, retry bool) (slots []trial.Slot) {
 		}
 	}
 	return slots
-}
-
-// Validating makes a benchmark one that tries each task once with its solution and once with nothing.
-func Validating(b *contract.Benchmark) {
-	b.Trials, b.Setup, b.Budget, b.MaxInfraRate = 1, contract.Setup{}, nil, new(contract.Share(1))
-	b.Arms = nil
-	for _, agent := range []string{contract.Oracle, contract.Nop} {
-		b.Arms = append(b.Arms, contract.Arm{Name: agent, Setup: contract.Setup{Ladder: []contract.Rung{{Agent: agent}}}})
-	}
 }

@@ -43,6 +43,9 @@ func Read(ctx context.Context, from *store.Store, s *run.Status, o Options) ([]E
 			b.addJudgement(ctx, s, n)
 		}
 	}
+	if s.Trial != nil && o.Attempt == 0 {
+		b.addStored(ctx, 0, "checks", "the grader: "+string(s.Trial.Status), s.Trial.Log)
+	}
 	return b.entries, b.err
 }
 

@@ -34,6 +34,9 @@ func Terms(s *run.Status) string {
 	if r := s.Review; r != nil {
 		return fmt.Sprintf("%s changed, from %.12s to %s", text.Count(r.Files, "file"), r.BaseCommit, cmp.Or(r.HeadCommit[:min(12, len(r.HeadCommit))], "the working tree"))
 	}
+	if s.Batch != nil {
+		return benchmarkTerms(s)
+	}
 	l := s.Limits
 	budget := l.Budget.String()
 	if l.Tokens > 0 {
@@ -67,6 +70,8 @@ func Story(s *run.Status) (lines []Line) {
 		verdict := Line{Text: "  " + Verdict(s, a), Tone: Bad}
 		if a.Result == run.Accepted {
 			verdict.Tone = Good
+		} else if a.Result == run.Submitted {
+			verdict.Tone = Plain
 		}
 		lines = append(lines, verdict)
 	}
@@ -91,6 +96,8 @@ func Verdict(s *run.Status, a run.Attempt) string {
 		why = cmp.Or(strings.Join(a.Findings(evidence.Doubt), "; "), "every check passed")
 	case a.Result == run.CannotSatisfy, a.Result == run.NeedsInput:
 		why = "the agent claims: " + text.Line(a.Claim.Reason, 160)
+	case a.Result == run.Submitted:
+		why = "it is for the grader to judge"
 	case why != "":
 	case s.Review != nil:
 		why = "it was never judged in full"
@@ -123,6 +130,8 @@ func Activity(s *run.Status, action string) string {
 	parts := []string{string(s.State)}
 	if s.Review != nil {
 		return parts[0]
+	} else if s.Batch != nil {
+		return strings.Join(append(counts(s), fmt.Sprintf("%d running", len(s.Standing.InFlight))), " · ")
 	}
 	if s.Current != nil {
 		parts = append(parts, fmt.Sprintf("attempt %d of %d", s.Current.N, s.Limits.Attempts), fmt.Sprintf("rung %d", s.Current.Rung))

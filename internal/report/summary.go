@@ -17,8 +17,13 @@ type Summary struct {
 
 // Summarize says how a run ended, what is unresolved and what to try next.
 func Summarize(s *run.Status) Summary {
-	if s.Review != nil {
+	switch {
+	case s.Review != nil:
 		return summarizeReview(s)
+	case s.Batch != nil:
+		return summarizeBenchmark(s)
+	case s.Trial != nil:
+		return summarizeTrial(s)
 	}
 	meaning, next := explain(s)
 	summary := Summary{Headline: Line{Text: Outcome(s) + ": " + meaning, Tone: Bad}}
@@ -80,6 +85,8 @@ func explain(s *run.Status) (meaning, next string) {
 		return text.Safe(s.Reason.V), "mend that, and start a new run"
 	case run.Cancelled:
 		return "the run was stopped", ""
+	case run.Finished:
+		return "its tree went to the grader", ""
 	}
 	switch s.Reason.V {
 	case run.PassesOnBase:
