@@ -1,6 +1,8 @@
 package starter
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,8 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/corpus"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/report"
+	"github.com/proofloop/proofloop/internal/report/board"
 	"github.com/proofloop/proofloop/internal/report/scoreboard"
 	"github.com/proofloop/proofloop/internal/results"
 	"github.com/proofloop/proofloop/internal/ship"
@@ -19,6 +23,7 @@ import (
 type benchCompareOptions struct {
 	baseline, candidate results.Source
 	margin, metric      string
+	outputs
 }
 
 type comparisonResult struct {
@@ -43,27 +48,37 @@ regression. It refuses files of a different corpus, or with a different price fo
 			}
 			return nil
 		},
-		RunE: func(_ *cobra.Command, args []string) error {
-			a.began = true // and no home is needed or made
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if o.baseline.Path = args[0]; len(args) == 2 {
 				o.candidate.Path = args[1]
 			}
-			return a.compare(o)
+			if o.HTML != "" { // whose transcripts are in the home
+				return a.action(func(ctx context.Context, _ []string) error { return a.compare(ctx, o) })(cmd, args)
+			}
+			a.began = true // and no home is needed or made
+			return a.compare(cmd.Context(), o)
 		},
 	}
 	cmd.Flags().StringVar(&o.baseline.Arm, "old-arm", "", "the baseline's `ARM` (default: the only one, or the first of a lone file)")
 	cmd.Flags().StringVar(&o.candidate.Arm, "new-arm", "", "the candidate's `ARM` (default: the only one left)")
 	cmd.Flags().StringVar(&o.margin, "margin", "0", "tolerate this `DROP` in the pass rate: 0.05 or 5% is five points")
 	cmd.Flags().StringVar(&o.metric, "metric", "any", "the `METRIC` that must improve: pass_rate, cost, attempts, wall_time, or any of the last three")
+	cmd.Flags().StringVar(&o.HTML, "html", "", "write the comparison as a self-contained report to `FILE`")
 	return cmd
 }
 
-func (a *app) compare(o benchCompareOptions) error {
+func (a *app) compare(ctx context.Context, o benchCompareOptions) error {
 	asked, err := o.question()
-	if err != nil {
+	if err := cmp.Or(err, o.resolve(corpus.RealPath(o.baseline.Path), corpus.RealPath(o.candidate.Path))); err != nil {
 		return err
 	}
 	c, err := results.Compare(o.baseline, o.candidate, asked)
+	if err == nil {
+		err = o.fit(nil)
+	}
+	if err == nil {
+		err = a.writePage(o.HTML, func() ([]byte, error) { return board.RenderComparison(ctx, c, o.baseline, o.candidate, a.store) })
+	}
 	if err != nil {
 		return err
 	}

@@ -116,11 +116,7 @@ func (a *app) show(ctx context.Context, f *results.File, o outputs) error {
 	errs = append(errs,
 		a.write(o.CSV, func(w io.Writer) error { return scoreboard.CSV(w, f) }),
 		a.write(o.SummaryCSV, func(w io.Writer) error { return scoreboard.SummaryCSV(w, f) }),
-		a.write(o.HTML, func(w io.Writer) error {
-			page, err := board.Render(ctx, f, a.store)
-			_, _ = w.Write(page)
-			return err
-		}),
+		a.writePage(o.HTML, func() ([]byte, error) { return board.Render(ctx, f, a.store) }),
 	)
 	if o.Harbor != "" {
 		if errs = append(errs, job.Write(ctx, o.Harbor, f.Facts, a.store)); errs[len(errs)-1] == nil {
@@ -128,6 +124,14 @@ func (a *app) show(ctx context.Context, f *results.File, o outputs) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (a *app) writePage(path string, render func() ([]byte, error)) error {
+	return a.write(path, func(w io.Writer) error {
+		page, err := render()
+		_, _ = w.Write(page)
+		return err
+	})
 }
 
 // write replaces a file, if one is named, with all that render gives or not at all.

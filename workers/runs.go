@@ -33,7 +33,7 @@ func (c *Client) Start(ctx context.Context, s run.Submission) (link string, err 
 	if s.Review != nil {
 		workflow, options.StaticSummary = workflows.Verify, "verify"
 	} else if s.Batch != nil {
-		workflow, input, options.StaticSummary = workflows.Benchmark, run.Begin(s), "benchmark"
+		workflow, input, options.StaticSummary = workflows.Benchmark, *run.Begin(s), "benchmark"
 	}
 	if c.index(ctx) {
 		options.TypedSearchAttributes = temporal.NewSearchAttributes(run.Begin(s).Attributes()...)
