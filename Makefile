@@ -59,7 +59,7 @@ battery: ready
 
 # Adds a history for each story that has none. Those that exist stay: released runs look like them.
 histories: ready
-	@$(GO_TEST) ./e2e -run=TestStories -record=$(CURDIR)/workflows/testdata
+	@$(GO_TEST) ./e2e -run='TestStories|ContinuesAsNew' -record=$(CURDIR)/workflows/testdata
 
 lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK) $(TOOLS)/python/bin/shellcheck $(NODE_MODULES)/.bin/tsc
 	go vet ./...

@@ -82,8 +82,8 @@ var oddVerifiers = []struct {
 	{`echo no reward`, nil},
 }
 
-func writeTrivialTasks(b *testing.B, n int) trivialTasks {
-	tasks := trivialTasks{b.TempDir(), rewardsByTask{}}
+func writeTrivialTasks(t testing.TB, n int) trivialTasks {
+	tasks := trivialTasks{t.TempDir(), rewardsByTask{}}
 	for i := range n {
 		name, verify, rewards := fmt.Sprintf("task-%02d", i), "echo 1 >reward.txt", map[string]float64{"reward": 1}
 		if 1 <= i && i <= len(oddVerifiers) {
@@ -99,7 +99,7 @@ func writeTrivialTasks(b *testing.B, n int) trivialTasks {
 		} {
 			files = append(files, tree.File{Path: path, Mode: tree.Executable, Content: []byte(content)})
 		}
-		require.NoError(b, files.Under(name).WriteFolder(tasks.dir))
+		require.NoError(t, files.Under(name).WriteFolder(tasks.dir))
 	}
 	return tasks
 }

@@ -87,7 +87,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // field PATH VALUE... checks values in the JSON on stdout, such as attempts.0.result. The path
-// step "length" counts an array, and a value of =>NAME saves the field in a variable instead.
+// step "length" counts an array, task=NAME finds a member of one, and a value of =>NAME saves the
+// field in a variable instead.
 func field(ts *testscript.TestScript, _ bool, args []string) {
 	var root any
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &root))
@@ -97,12 +98,15 @@ func field(ts *testscript.TestScript, _ bool, args []string) {
 			list, _ := value.([]any)
 			object, _ := value.(map[string]any)
 			index, err := strconv.Atoi(step)
+			if key, wanted, search := strings.Cut(step, "="); search {
+				index, err = slices.IndexFunc(list, func(member any) bool { return fmt.Sprint(member.(map[string]any)[key]) == wanted }), nil
+			}
 			switch member, ok := object[step]; {
 			case ok:
 				value = member
 			case step == "length" && list != nil:
 				value = len(list)
-			case err == nil && index < len(list):
+			case err == nil && 0 <= index && index < len(list):
 				value = list[index]
 			default:
 				ts.Fatalf("there is no %s", args[0])
@@ -212,11 +216,17 @@ var hostNames = regexp.MustCompile(`("(?:identity|name|taskQueue)": +")[^"]*[@:]
 // record NAME RUN keeps a run's history for the replay test, under `make histories`.
 func record(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("proofloop", "history", args[1]))
-	path := filepath.Join(*recordTo, args[0]+".json")
-	if _, err := os.Stat(path); *recordTo == "" || err == nil {
-		return
-	}
 	var compact bytes.Buffer
-	ts.Check(json.Compact(&compact, []byte(hostNames.ReplaceAllString(ts.ReadFile("stdout"), `${1}worker"`))))
-	ts.Check(os.WriteFile(path, append(compact.Bytes(), '\n'), 0o644))
+	ts.Check(json.Compact(&compact, anonymous([]byte(ts.ReadFile("stdout")))))
+	ts.Check(keepHistory(args[0]+".json", append(compact.Bytes(), '\n')))
+}
+
+func anonymous(history []byte) []byte { return hostNames.ReplaceAll(history, []byte(`${1}worker"`)) }
+
+func keepHistory(name string, content []byte) error {
+	path := filepath.Join(*recordTo, name)
+	if _, err := os.Stat(path); *recordTo == "" || err == nil {
+		return nil
+	}
+	return os.WriteFile(path, content, 0o644)
 }

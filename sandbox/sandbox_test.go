@@ -107,6 +107,16 @@ func (e engine) TestStopAllEndsWhatDetachedItself(t *testing.T) {
 	assert.Empty(t, left)
 }
 
+func (e engine) TestStopCommandsSparesWhatACommandLeftBehind(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
+	sh(t, box, "sleep 600 & echo $! >/left")
+	go func() { _, _ = box.Run(t.Context(), sandbox.Command{Script: "sleep 600 & echo $! >/child; wait"}) }()
+	sh(t, box, "until [ -s /child ]; do sleep 0.05; done")
+	require.NoError(t, box.StopCommands(t.Context()))
+	alive, _ := sh(t, box, "for name in left child; do kill -0 $(cat /$name) 2>/dev/null && echo $name; done")
+	assert.Equal(t, "left", alive)
+}
+
 func (e engine) TestChangesSeeThroughAForgedTime(t *testing.T) {
 	box := e.start(t, sandbox.Spec{})
 	sh(t, box, "mkdir -p /w/.git && cd /w && echo 1 | tee same edited removed && touch -d 2020-01-01 edited")

@@ -3,9 +3,7 @@ package workflows
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -15,7 +13,6 @@ import (
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
-	"go.temporal.io/sdk/worker"
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/money"
@@ -205,23 +202,4 @@ func TestCancel(t *testing.T) {
 	assert.Equal(t, run.End(run.Cancelled, ""), s.Ending)
 	assert.Equal(t, "$0.30", s.Cost.String())
 	assert.Empty(t, w.gatesRun)
-}
-
-// A history that no longer replays is a run that an upgrade would strand. Version the change with
-// workflow.GetVersion; do not record the history again.
-func TestRecordedHistoriesReplay(t *testing.T) {
-	for _, outcome := range []run.Outcome{
-		run.Verified, run.NeedsReview, run.NotReproduced, run.Blocked, run.BudgetExhausted, run.Failed, run.Cancelled,
-		"verify_verified", "verify_concerns", "verify_blocked",
-	} {
-		histories, err := filepath.Glob(fmt.Sprintf("testdata/%s*.json", outcome))
-		require.NoError(t, err)
-		assert.NotEmpty(t, histories, "`make histories` records one for %s", outcome)
-		for _, path := range histories {
-			replayer := worker.NewWorkflowReplayer()
-			replayer.RegisterWorkflow(Repair)
-			replayer.RegisterWorkflow(Verify)
-			assert.NoError(t, replayer.ReplayWorkflowHistoryFromJSONFile(quiet, path), path)
-		}
-	}
 }

@@ -2,6 +2,7 @@ package batch
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/ladder"
@@ -85,6 +86,8 @@ func Sample(t Ticket, s *run.Status, play Play) Landing {
 		sample.Mergeability, sample.Rubric, sample.SawCanary = g.Mergeability, g.Rubric, g.SawCanary
 		if g.Passed {
 			sample.Status = trial.Pass
+		} else if n := len(s.Attempts); n > 0 { // what stood in the agent's way is the likelier cause
+			sample.Reason = text.Line(strings.Join(append(slices.Clip(s.Attempts[n-1].Notes), g.Reason), "; "), 800)
 		}
 	}
 	return Landing{sample, s.Spend, draw(s)}

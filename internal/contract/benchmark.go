@@ -15,9 +15,6 @@ import (
 // MaxTrials bounds a benchmark, over all of its tasks and arms.
 const MaxTrials = 100_000
 
-// maxConcurrency keeps the trials in flight within what one history has room for.
-const maxConcurrency = 256
-
 // Defaults for what a benchmark leaves out.
 const (
 	DefaultArm          = "default"
@@ -127,9 +124,6 @@ func ReadBenchmark(path string) (*Benchmark, error) {
 func (b *Benchmark) validateLists() error {
 	if len(b.Tasks) == 0 {
 		return b.Errorf("tasks", "%s lists no folder to search for tasks: add tasks: [./corpus]", b.Path)
-	}
-	if b.Concurrency > maxConcurrency {
-		return b.Errorf("concurrency", "concurrency can be at most %d", maxConcurrency)
 	}
 	for i, pattern := range b.Exclude {
 		if !doublestar.ValidatePattern(pattern) {

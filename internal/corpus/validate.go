@@ -58,13 +58,11 @@ func problemsOf(solved, idle trial.Trial) []string {
 		}
 	}
 	if solved.Status != trial.Pass {
-		why := []string{solved.Reason}
-		for _, step := range solved.Steps {
-			if why = append(why, step.Notes...); step.Result == string(run.Rejected) {
-				why = append(why, "the loop rejected it, for changing what judges it")
-			}
+		why := solved.Reason
+		if slices.ContainsFunc(solved.Steps, func(s trial.Step) bool { return s.Result == string(run.Rejected) }) {
+			why += "; the loop rejected it, for changing what judges it"
 		}
-		add(solved, "the solution fails: "+strings.Join(why, "; "))
+		add(solved, "the solution fails: "+why)
 	}
 	for _, mark := range solved.Rubric {
 		if mark.Blocker && !mark.Passed && solved.Status == trial.Pass {

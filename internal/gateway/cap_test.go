@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -78,7 +79,7 @@ func greedy(dollars, tokens *atomic.Int64) http.HandlerFunc {
 }
 
 // Calls run at once, across restarts. The bill never passes what the ledger says, nor the ledger
-// its allowance.
+// its allowance or its lease.
 func TestTheCapHolds(t *testing.T) {
 	var billed, used atomic.Int64
 	base, dir, runs := serve(t, greedy(&billed, &used)), t.TempDir(), 0
@@ -99,6 +100,11 @@ func TestTheCapHolds(t *testing.T) {
 			Cost:   money.USD(100-rapid.Int64Range(0, 100).Draw(t, "cents")) * money.Dollar / 100,
 			Tokens: rapid.SampledFrom([]int64{0, 30_000}).Draw(t, "tokens"),
 		}
+		most := allowance.Cost
+		if rapid.Bool().Draw(t, "shares a budget") {
+			most = min(most, money.USD(rapid.Int64Range(0, 100).Draw(t, "cents to be had"))*money.Dollar/100)
+			allowance.Lease = &Lease{Extend: func(_ context.Context, need money.USD) (money.USD, error) { return min(need, most), nil }}
+		}
 		for _, requests := range rapid.SliceOfN(rapid.SliceOfN(request, 1, 8), 1, 3).Draw(t, "workers") {
 			g := open(t, kindAt(dialects[which].path), base, filepath.Join(dir, fmt.Sprint(runs)), allowance)
 			g.coolOffs = make([]time.Duration, 100)
@@ -114,7 +120,7 @@ func TestTheCapHolds(t *testing.T) {
 			require.Empty(t, g.Refusals())
 			require.Zero(t, tally.Held)
 			require.LessOrEqual(t, money.USD(billed.Load()), tally.Cost)
-			require.LessOrEqual(t, tally.Cost, allowance.Cost)
+			require.LessOrEqual(t, tally.Cost, most)
 			require.LessOrEqual(t, used.Load(), tally.TokensUsed())
 			require.LessOrEqual(t, tally.TokensUsed(), cmp.Or(allowance.Tokens, 1<<60))
 			if !tally.UpperBound {
