@@ -48,7 +48,7 @@ func (d *docker) Attach(ctx context.Context, id string) (Sandbox, error) {
 	if json.Unmarshal([]byte(info.Config.Labels[recipeLabel]), &made) != nil {
 		return nil, fmt.Errorf("sandbox %.12s has the guest of another release: %w", id, ErrNotFound)
 	}
-	return d.connect(id, made), nil
+	return d.connect(id, made, false), nil
 }
 
 func (d *docker) running(ctx context.Context, id string) (container.InspectResponse, error) {

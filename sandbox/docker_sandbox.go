@@ -35,8 +35,8 @@ type dockerSandbox struct {
 	services services
 }
 
-func (d *docker) connect(id string, r recipe) *dockerSandbox {
-	return &dockerSandbox{engine: d, id: id, recipe: r, tunnel: d.tunnel(id, wire.Lock(r.Key))}
+func (d *docker) connect(id string, r recipe, fresh bool) *dockerSandbox {
+	return &dockerSandbox{engine: d, id: id, recipe: r, tunnel: d.tunnel(id, wire.Lock(r.Key), fresh)}
 }
 
 func (s *dockerSandbox) ID() string { return s.id }

@@ -85,7 +85,7 @@ func (d *docker) start(ctx context.Context, r recipe) (*dockerSandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.connect(id, r), nil
+	return d.connect(id, r, true), nil
 }
 
 func (d *docker) engine(ctx context.Context) (*system.Info, error) {
@@ -121,19 +121,25 @@ func (r recipe) config() *container.Config {
 	if r.GVisor {
 		boot.Memory = r.Memory
 	}
+	// It has a namespace with only loopback either way. But the engine spends half of a container's start
+	// on wiring that up, which only gVisor and services need.
+	boot.Unwired = r.Ordinary && !r.GVisor
 	argument, _ := json.Marshal(boot)
 	made, _ := json.Marshal(r)
 	labels := map[string]string{recipeLabel: string(made)}
 	maps.Copy(labels, r.Labels)
 	config := &container.Config{
-		Image:       r.Image,
-		User:        "0:0",
-		WorkingDir:  "/",
-		Entrypoint:  []string{wire.Guest},
-		Cmd:         []string{"init", string(argument)},
-		Env:         r.env,
-		Labels:      labels,
-		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+		Image:           r.Image,
+		User:            "0:0",
+		WorkingDir:      "/",
+		Entrypoint:      []string{wire.Guest},
+		Cmd:             []string{"init", string(argument)},
+		Env:             r.env,
+		Labels:          labels,
+		NetworkDisabled: boot.Unwired,
+		OpenStdin:       true, // the first tunnel
+		StdinOnce:       true,
+		Healthcheck:     &container.HealthConfig{Test: []string{"NONE"}},
 	}
 	if r.Ordinary {
 		config.Hostname = "localhost" // with no network, no other name of its own would resolve

@@ -108,6 +108,7 @@ type Spec struct {
 	// Scratch, unless it is empty, makes the sandbox read-only but for these folders, which start empty.
 	Scratch []string
 	// Ordinary gives it the capabilities of any Docker container, and lets programs such as sudo work.
+	// It is not for one that will have services.
 	Ordinary bool
 }
 

@@ -80,6 +80,8 @@ func (e engine) TestATaskIsConfined(t *testing.T) {
 	for _, script := range []string{
 		"rm /proofloop/bin/proofloop-guest",
 		"exec 3</proc/1/mem",
+		"exec 3</proc/1/fd/0", // the tunnel
+		"echo >/proc/1/fd/1",
 		"mknod /tmp/disk b 8 0 && head -c 1 /tmp/disk",
 	} {
 		_, code := sh(t, box, script)
@@ -94,9 +96,23 @@ func (e engine) TestATaskIsConfined(t *testing.T) {
 	assert.Equal(t, "403", answer, "a task cannot drive the guest")
 
 	// Neither the guest nor the tunnel is lost to a task's signals.
-	sh(t, box, "kill -TERM 1; kill -QUIT 1; kill -9 -1; true")
-	output, _ := sh(t, box, "echo alive")
-	assert.Equal(t, "alive", output)
+	again, err := e.Attach(t.Context(), box.ID())
+	require.NoError(t, err)
+	for _, tunnel := range []sandbox.Sandbox{box, again} {
+		sh(t, tunnel, "kill -TERM 1; kill -QUIT 1; kill -9 -1; true")
+		output, _ := sh(t, tunnel, "echo alive")
+		assert.Equal(t, "alive", output)
+	}
+}
+
+func (e engine) TestAnOrdinarySandboxHasLoopbackAndNoOtherNetwork(t *testing.T) {
+	box := e.start(t, sandbox.Spec{Ordinary: true})
+	output, _ := sh(t, box, `tail -n +3 /proc/net/route | wc -l; grep -c eth /proc/net/dev; python3 -c '
+import socket
+server = socket.create_server(("127.0.0.1", 80))
+for name in "localhost", socket.gethostname():
+    print(socket.create_connection((name, 80)).getpeername()[0])'`)
+	assert.Equal(t, "0\n0\n127.0.0.1\n127.0.0.1", output)
 }
 
 func (e engine) TestStopAllEndsWhatDetachedItself(t *testing.T) {

@@ -84,15 +84,16 @@ func (a *app) benchRun(ctx context.Context, o benchRunOptions) error {
 	if o.dryRun {
 		return a.dryRun(ctx, c, o)
 	}
-	v, done, err := a.submitLacking(ctx, c, o)
-	if err != nil {
+	switch v, done, err := a.submitLacking(ctx, c, o); {
+	case err != nil:
 		return err
-	} else if done != nil {
+	case done != nil:
 		return a.publish(ctx, done, o.outputs)
-	} else if v.State != run.Preparing {
+	case v.State != run.Preparing:
 		return a.resume(ctx, v, o.detach)
+	default:
+		return a.join(ctx, v, o.detach)
 	}
-	return a.join(ctx, v, o.detach)
 }
 
 // submitLacking gives the run that adds to the results, or the results themselves if they lack nothing.

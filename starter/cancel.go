@@ -24,7 +24,8 @@ The run keeps its best candidate for diff.`,
 func (a *app) cancel(ctx context.Context, v view) error {
 	if v.Of != "" {
 		return v.partOnly()
-	} else if v.State == run.Ended {
+	}
+	if v.State == run.Ended {
 		a.tell("run " + v.ID + " has already ended")
 	} else {
 		client, err := workers.Connect(ctx, a.home, a.tell)

@@ -102,9 +102,13 @@ func (l *loader) arms(ctx context.Context) error {
 		if at := slices.IndexFunc(arm.Ladder, func(r plan.Rung) bool { return r.Priced }); at >= 0 && l.Budget == nil {
 			return fault.BadInput("%s names %s, which costs money, so it needs a bound on all of its trials. Add the line:\n  budget_usd: 20", l.Path, arm.Ladder[at].Model)
 		}
-		l.Corpus.Arms = append(l.Corpus.Arms, arm)
+		l.Arms = append(l.Arms, arm)
 	}
 	return nil
+}
+
+func (c *Corpus) usesOracle() bool {
+	return slices.ContainsFunc(c.Arms, func(a plan.Arm) bool { return a.Uses(contract.Oracle) })
 }
 
 func (l *loader) add(ctx context.Context, p place) error {
@@ -115,13 +119,13 @@ func (l *loader) add(ctx context.Context, p place) error {
 	if err := load(ctx, p, &t); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(l.Corpus.Arms, func(a plan.Arm) bool { return a.Uses(contract.Oracle) }) {
+	if l.usesOracle() {
 		if err := t.made.CheckSolution(ctx, l.Store); err != nil {
 			return err
 		}
 	}
 	t.Hash = t.made.Hash
-	l.Corpus.Tasks = append(l.Corpus.Tasks, t)
+	l.Tasks = append(l.Tasks, t)
 	return nil
 }
 

@@ -38,7 +38,7 @@ func (l *loader) permitHarbor(p place, task harbor.Task) (plan.Harbor, error) {
 
 	permitted := plan.Harbor{Task: task, Isolate: bool(l.Isolate)}
 	var unlisted, unset []string
-	for _, v := range task.Variables(slices.ContainsFunc(l.Corpus.Arms, func(a plan.Arm) bool { return a.Uses(contract.Oracle) })) {
+	for _, v := range task.Variables(l.usesOracle()) {
 		switch listed := slices.Contains(l.HostEnv, v.Name); {
 		case !listed && v.Required:
 			unlisted = append(unlisted, v.Name)

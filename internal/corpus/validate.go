@@ -51,9 +51,10 @@ func problemsOf(solved, idle trial.Trial) []string {
 		problems = append(problems, problem+" (see `proofloop logs "+t.RunID+"`)")
 	}
 	for _, t := range []trial.Trial{solved, idle} {
-		if t.Status == "" {
+		switch t.Status {
+		case "":
 			return []string{"it was not tried"}
-		} else if t.Status == trial.Infra {
+		case trial.Infra:
 			return []string{"it could not be run: " + t.Reason}
 		}
 	}

@@ -25,7 +25,7 @@ func Grade(ctx context.Context, c Case) (run.Grade, error) {
 	if g.parts, err = c.takeApart(ctx); err != nil {
 		return g.grade, err
 	}
-	if g.overlay, err = tree.Load(ctx, c.Store, g.Grader.Overlay); err != nil {
+	if g.overlay, err = tree.Load(ctx, c.Store, g.Overlay); err != nil {
 		return g.grade, err
 	}
 	if err = g.inSandbox(ctx); errors.Is(err, sandbox.ErrRefused) {

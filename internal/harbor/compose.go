@@ -3,6 +3,7 @@ package harbor
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -130,9 +131,7 @@ func (t table) pairs(key string) table {
 			}
 		}
 	} else {
-		for name, value := range t.sub(key).values {
-			pairs.values[name] = value
-		}
+		maps.Copy(pairs.values, t.sub(key).values)
 	}
 	for name, value := range pairs.values {
 		if value == nil {

@@ -23,7 +23,7 @@ func regular(name, content string) tree.File {
 func TestRewardFiles(t *testing.T) {
 	for name, cases := range map[string]map[string]rewards{
 		"reward.txt": {
-			"1": {"reward": 1}, " 0.5\r\n": {"reward": 0.5}, "-2e1": {"reward": -20}, "1_0": {"reward": 10}, ".5": {"reward": 0.5},
+			"1": {"reward": 1}, "\t 0.5\r\n": {"reward": 0.5}, "-2e1": {"reward": -20}, "1_0": {"reward": 10}, ".5": {"reward": 0.5},
 			"": nil, "\n": nil, "nan": nil, "inf": nil, "1e999": nil, "0x1p0": nil, "1\n1": nil, "0,5": nil, "true": nil, "\ufeff1": nil,
 			"1" + strings.Repeat(" ", maxRewardBytes): nil,
 		},

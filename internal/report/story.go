@@ -68,9 +68,10 @@ func Story(s *run.Status) (lines []Line) {
 			lines = append(lines, Line{Text: "  " + note})
 		}
 		verdict := Line{Text: "  " + Verdict(s, a), Tone: Bad}
-		if a.Result == run.Accepted {
+		switch a.Result {
+		case run.Accepted:
 			verdict.Tone = Good
-		} else if a.Result == run.Submitted {
+		case run.Submitted:
 			verdict.Tone = Plain
 		}
 		lines = append(lines, verdict)

@@ -99,7 +99,7 @@ func TestABadFileNamesTheCause(t *testing.T) {
 	} {
 		_, err := Read(saved(t, contents))
 		assert.True(t, fault.IsBadInput(err), contents)
-		assert.ErrorContains(t, err, want, contents)
+		require.ErrorContains(t, err, want, contents)
 	}
 	for _, path := range []string{t.TempDir(), filepath.Join(t.TempDir(), "absent.json")} {
 		_, err := Read(path)

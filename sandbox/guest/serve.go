@@ -29,10 +29,16 @@ func serve(boot wire.Boot) error {
 	if err := harden(); err != nil {
 		return err
 	}
+	if boot.Unwired {
+		if err := os.WriteFile("/etc/hosts", []byte("127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n"), 0o644); err != nil {
+			return err
+		}
+	}
 	listener, err := net.Listen("unix", socket(boot.Lock))
 	if err != nil {
 		return err
 	}
+	go func() { _ = bridge(socket(boot.Lock)) }() // for the worker that started it
 	if boot.Memory > 0 {
 		go watchMemory(boot.Memory)
 	}

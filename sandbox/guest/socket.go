@@ -16,7 +16,7 @@ import (
 // since a sandbox and its services share one network.
 func socket(lock string) string { return "@proofloop-" + lock }
 
-// bridge joins the stdio of a Docker exec to the guest's socket. Each worker makes its own, so one
+// bridge joins stdio to the guest's socket, once: the container's own, or a Docker exec's. So a worker
 // that died in the middle of a frame leaves nothing behind to confuse the next.
 func bridge(socket string) error {
 	conn, err := net.Dial("unix", socket)

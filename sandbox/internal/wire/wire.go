@@ -1,4 +1,4 @@
-// Package wire is what the worker and the guest say to each other: HTTP/2 over one exec stream,
+// Package wire is what the worker and the guest say to each other: HTTP/2 over one stream of the engine's,
 // with gob bodies, because file names and output are bytes and JSON would mend them into UTF-8.
 //
 // Like the guest it imports only the standard library, so that both build offline from source.
@@ -26,6 +26,8 @@ type Boot struct {
 	Lock     string // what Lock makes of the key that every request must carry
 	// Memory is set where the kernel would end the whole sandbox rather than its largest task.
 	Memory int64
+	// Unwired means that the engine has given the sandbox no /etc/hosts.
+	Unwired bool
 }
 
 // KeyHeader carries a sandbox's key, which is in a label of its container, where no task can see it.
