@@ -45,6 +45,9 @@ type recipe struct {
 	env     []string
 }
 
+// tunnelsOverStdio is false under gVisor, where a task may write to /proc/1/fd/1, as loggers often do.
+func (r recipe) tunnelsOverStdio() bool { return !r.GVisor }
+
 func (d *docker) Start(ctx context.Context, spec Spec) (Sandbox, error) {
 	box, err := d.start(ctx, recipe{Spec: spec, Network: "none"})
 	if err != nil {
@@ -85,7 +88,7 @@ func (d *docker) start(ctx context.Context, r recipe) (*dockerSandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.connect(id, r, true), nil
+	return d.connect(id, r, r.tunnelsOverStdio()), nil
 }
 
 func (d *docker) engine(ctx context.Context) (*system.Info, error) {
@@ -137,7 +140,7 @@ func (r recipe) config() *container.Config {
 		Env:             r.env,
 		Labels:          labels,
 		NetworkDisabled: boot.Unwired,
-		OpenStdin:       true, // the first tunnel
+		OpenStdin:       r.tunnelsOverStdio(),
 		StdinOnce:       true,
 		Healthcheck:     &container.HealthConfig{Test: []string{"NONE"}},
 	}

@@ -80,13 +80,15 @@ func (e engine) TestATaskIsConfined(t *testing.T) {
 	for _, script := range []string{
 		"rm /proofloop/bin/proofloop-guest",
 		"exec 3</proc/1/mem",
-		"exec 3</proc/1/fd/0", // the tunnel
-		"echo >/proc/1/fd/1",
 		"mknod /tmp/disk b 8 0 && head -c 1 /tmp/disk",
 	} {
 		_, code := sh(t, box, script)
 		assert.NotZero(t, code, script)
 	}
+
+	overheard, _ := sh(t, box, "exec 2>/dev/null; echo noise >/proc/1/fd/1; timeout 5 cat /proc/1/fd/0 >/overheard & sleep 0.2")
+	more, _ := sh(t, box, "cat /overheard")
+	assert.Empty(t, overheard+more)
 
 	answer, _ := sh(t, box, `node -e '
 		const lock = require("fs").readFileSync("/proc/1/cmdline", "utf8").match(/[0-9a-f]{64}/)[0]
