@@ -138,7 +138,7 @@ func (b *Benchmark) validateLists() error {
 	return nil
 }
 
-var armName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._+-]{0,59}$`)
+var armName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._+-]{0,59}$`)
 
 func (b *Benchmark) validateArms() error {
 	for i, arm := range b.Arms {

@@ -42,6 +42,7 @@ var settings = dynamicconfig.StaticClient{
 	dynamicconfig.ForceSearchAttributesCacheRefreshOnRead.Key():      true,
 	dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():           1,
 	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key():          1,
+	dynamicconfig.HistoryCacheHostLevelMaxSize.Key():                 500, // the default keeps every trial of the last hour
 }
 
 // Launch is a localserver.Launch. The caller holds the lock that keeps other servers off dir.
