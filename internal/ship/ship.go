@@ -106,6 +106,9 @@ func (c *Comparison) noGain() string {
 	if losses := c.found(Worse, false); len(losses) > 0 {
 		reason += "; " + changes(losses)
 	}
+	if c.PassRate.Finding == Better {
+		reason += "; but " + changes([]Effect{c.PassRate}) + ", which is what --metric pass_rate asks about"
+	}
 	return reason
 }
 
@@ -113,9 +116,6 @@ func (c *Comparison) notes() []string {
 	notes := []string{}
 	if len(c.LeftOut) > 0 {
 		notes = append(notes, fmt.Sprintf("%s left out, for want of a scored trial on both sides: %s", text.Count(len(c.LeftOut), "task"), text.List(c.LeftOut, 5)))
-	}
-	if c.Verdict == NoEffect && c.Metric == "" && c.PassRate.Finding == Better {
-		notes = append(notes, "the pass rate rose beyond noise, which is what --metric pass_rate asks")
 	}
 	return notes
 }
