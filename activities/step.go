@@ -35,6 +35,8 @@ func (a *Activities) RunStep(ctx context.Context, task run.StepTask) (run.StepRe
 	switch {
 	case err == nil:
 		return *s.record.Result, nil
+	case errors.Is(err, sandbox.ErrRefused): // no loss, even if its container has gone: the next try says whose doing it is
+		return run.StepResult{}, failure(ctx, err)
 	case ctx.Err() == nil && (errors.Is(err, sandbox.ErrNotFound) || errors.Is(err, berth.ErrUnready)):
 		return run.StepResult{}, temporal.NewNonRetryableApplicationError(text.Line(err.Error(), 1000), run.LostError, nil)
 	default:
@@ -63,6 +65,9 @@ func (s *step) play(ctx context.Context) (err error) {
 	}
 	var v berth.Verdict
 	err = beating(ctx, s.ready, last)
+	if s.saved.Sandbox != "" && errors.Is(err, sandbox.ErrRefused) { // the agent has ended its container
+		return s.abandon(ctx, err)
+	}
 	if s.n > 0 && (errors.Is(err, berth.ErrUnready) || errors.Is(err, sandbox.ErrRefused)) { // an agent has had the container
 		v = berth.Verdict{Mishap: trial.SetupFailed, Reason: err.Error(), GradedIn: trial.AgentContainer}
 		return s.conclude(ctx, v)
@@ -86,6 +91,16 @@ func (s *step) play(ctx context.Context) (err error) {
 		}
 		return s.conclude(ctx, v)
 	}, last)
+}
+
+// abandon ends a step that has no container left to grade, with all that its agent has spent.
+func (s *step) abandon(ctx context.Context, cause error) error {
+	if !s.saved.Done {
+		if err := s.metered(ctx, func(ctx context.Context) error { return s.settle(ctx) }); err != nil {
+			return err
+		}
+	}
+	return s.conclude(ctx, berth.Verdict{GradedIn: trial.AgentContainer}.Wrecked(cause))
 }
 
 func (s *step) progress(known run.Progress) run.Progress {
@@ -133,6 +148,9 @@ func (s *step) ready(ctx context.Context) (err error) {
 func (s *step) probe(ctx context.Context) error {
 	cli, fromNPM := adapter.All[s.rung.Agent]
 	deck, err := s.container.Deck(s.n, false)
+	if err == nil {
+		err = deck.Check(ctx)
+	}
 	if err != nil || !fromNPM {
 		return err
 	}
@@ -171,7 +189,7 @@ func (s *step) work(ctx context.Context) error {
 // conclude saves the step's result, and only then gives up the container of a trial that is over.
 func (s *step) conclude(ctx context.Context, v berth.Verdict) (err error) {
 	work := s.saved.Work
-	result := &run.StepResult{Work: work, Sandbox: s.container.ID(), Grade: berth.Grade(&s.site.Plan.Harbor.Task, s.Earlier, v), Step: trial.Step{
+	result := &run.StepResult{Work: work, Sandbox: s.saved.Sandbox, Grade: berth.Grade(&s.site.Plan.Harbor.Task, s.Earlier, v), Step: trial.Step{
 		N: s.Attempt, Name: s.terms().Name, Notes: slices.Concat(work.Notes, v.Notes), Cost: work.Cost, Usage: work.Tokens, Rewards: v.Rewards, Mishap: v.Mishap,
 	}}
 	if v.Mishap == "" && s.saved.TimedOut() {
@@ -193,8 +211,10 @@ func (s *step) conclude(ctx context.Context, v berth.Verdict) (err error) {
 		return err
 	}
 	if result.Grade != nil {
-		s.container.Discard()
 		s.Yard.Drop(s.Run) // in case it was started too late to be taken
+	}
+	if result.Grade != nil && s.container != nil {
+		s.container.Discard()
 	}
 	return nil
 }

@@ -54,6 +54,9 @@ func (d *docker) Attach(ctx context.Context, id string) (Sandbox, error) {
 func (d *docker) running(ctx context.Context, id string) (container.InspectResponse, error) {
 	info, err := d.api.ContainerInspect(ctx, id)
 	if errdefs.IsNotFound(err) || err == nil && !info.State.Running {
+		if d.diedWithin(ctx, id) {
+			return info, fmt.Errorf("sandbox %.12s: %w", id, errDied)
+		}
 		return info, fmt.Errorf("sandbox %.12s: %w", id, ErrNotFound)
 	} else if err != nil {
 		return info, fmt.Errorf("inspect sandbox %.12s: %w", id, err)

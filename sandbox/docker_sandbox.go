@@ -11,6 +11,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -116,9 +118,20 @@ func (s *dockerSandbox) Snapshot(ctx context.Context, name string) error {
 		}
 	}
 	if _, err := s.engine.api.ContainerCommit(ctx, s.id, container.CommitOptions{Reference: name}); err != nil {
+		if s.hasWhiteout(ctx) {
+			err = fmt.Errorf("%w: no image can hold a file whose name starts with %s", ErrRefused, whiteout)
+		}
 		return fmt.Errorf("save the snapshot %s: %w", name, err)
 	}
 	return nil
+}
+
+// whiteout starts the name of a removed file in an image's layer.
+const whiteout = ".wh."
+
+func (s *dockerSandbox) hasWhiteout(ctx context.Context) bool {
+	changes, _ := s.engine.api.ContainerDiff(ctx, s.id)
+	return slices.ContainsFunc(changes, func(c container.FilesystemChange) bool { return strings.Contains(c.Path, "/"+whiteout) })
 }
 
 // writesThrough makes sure that the engine sees what tasks write. Newer gVisors keep that to

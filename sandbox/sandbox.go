@@ -22,7 +22,8 @@ var (
 	// ErrInvalid means that a Spec cannot work on this engine, so trying again will not help.
 	ErrInvalid = errors.New("the sandbox cannot start")
 	// ErrRefused means that a sandbox runs, and is in no state to do what it was asked, as when a
-	// task has filled its disk. Asking again will not help.
+	// task has filled its disk. Asking again will not help. One that its own task has ended gives both
+	// this and ErrNotFound.
 	ErrRefused = errors.New("the sandbox refuses")
 	// ErrTooManyChanges means that more files changed than Sandbox.Changes will list.
 	ErrTooManyChanges = errors.New("too many files changed")

@@ -117,6 +117,15 @@ for name in "localhost", socket.gethostname():
 	assert.Equal(t, "0\n0\n127.0.0.1\n127.0.0.1", output)
 }
 
+func (e engine) TestACommandThatCannotStartLeavesTheGuestAlive(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
+	for range 100 {
+		exit, err := box.Run(t.Context(), sandbox.Command{Args: []string{"/absent"}})
+		require.NoError(t, err)
+		require.Equal(t, 126, exit.Code)
+	}
+}
+
 func (e engine) TestStopAllEndsWhatDetachedItself(t *testing.T) {
 	box := e.start(t, sandbox.Spec{})
 	sh(t, box, `setsid sleep 601 & setpriv --reuid 77 sleep 602 & hop() { (hop &); }; hop & sleep 0.2`)

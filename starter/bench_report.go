@@ -42,6 +42,9 @@ func (a *app) benchReportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for _, note := range f.EditNote(args[0]) {
+				a.tell("warning: " + note)
+			}
 			return a.show(ctx, f, o)
 		}),
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
@@ -45,6 +46,9 @@ uncommitted work is not in it. Piped, it is an exact patch that git apply takes.
 func (a *app) diff(ctx context.Context, v view, o diffOptions) error {
 	if err := v.single(); err != nil {
 		return err
+	}
+	if v.Of != "" && v.BaseTree == "" {
+		return fault.BadInput("%s is a trial of a Harbor task, which has no tree: see `proofloop logs %[1]s`", v.ID)
 	}
 	attempt, err := v.attempt(o.attempt)
 	if errors.Is(err, errNoCandidate) {

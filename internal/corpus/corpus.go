@@ -56,6 +56,11 @@ func Load(ctx context.Context, r plan.Request, b *contract.Benchmark, only []str
 	for _, p := range all {
 		r.Private = append(r.Private, p.real)
 	}
+	for _, pattern := range b.Exclude {
+		if !slices.ContainsFunc(all, func(p place) bool { return p.matches(pattern) }) {
+			r.Tell(fmt.Sprintf("warning: exclude has %q, which matches no task", pattern))
+		}
+	}
 	if all = slices.DeleteFunc(all, func(p place) bool { return slices.ContainsFunc(b.Exclude, p.matches) }); len(all) == 0 {
 		return nil, b.Errorf("exclude", "every task is excluded")
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/pin"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -62,6 +64,9 @@ func (g *grading) inSandbox(ctx context.Context) error {
 		return err
 	}
 	defer w.Discard()
+	if err := w.Put(ctx, w.Dir("."), g.unpatched()); err != nil {
+		return err
+	}
 	r, err := runCheck(ctx, g.Plan, w, g.Check)
 	if err != nil {
 		return err
@@ -72,6 +77,14 @@ func (g *grading) inSandbox(ctx context.Context) error {
 	}
 	g.grade.Passed = g.grade.Reason == ""
 	return g.mark(ctx, w)
+}
+
+// unpatched is the base's version of the files through which a change could mend the grader's run, and
+// not the code. The rubric sees the change's again.
+func (g *grading) unpatched() tree.Files {
+	return g.before.Only(func(name string) bool {
+		return len(g.overlay) > 0 && pin.LoadedUnasked(name) && !slices.Contains(g.overlay.Paths(), name)
+	})
 }
 
 // fault says why a run of the grader is no pass, if it is none. An exit code is not enough: the change

@@ -202,7 +202,7 @@ func (c *call) readError(ctx context.Context, reply *http.Response) (_ *http.Res
 	case status >= 500 && status != http.StatusNotImplemented, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusConflict:
 		passing = fmt.Errorf("%s is not serving %s", host, said)
 	default:
-		c.update(func() { c.rejected, c.trouble = host+" "+said, nil })
+		c.update(func() { c.rejected, c.absent, c.trouble = host+" "+said, status == http.StatusNotFound, nil })
 	}
 	return response(status, c.concealHeader(reply.Header), data), usage, passing
 }

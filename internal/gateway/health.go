@@ -16,6 +16,7 @@ type health struct {
 	fatal    error
 	trouble  error
 	rejected string
+	absent   bool // the objection was a 404
 	answered bool
 	refusals []string
 	lost     error  // the last call that broke, and was charged its worst case
@@ -52,6 +53,16 @@ func (h *health) Rejected() string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.answered {
+		return ""
+	}
+	return h.rejected
+}
+
+// Absent is Rejected, but only if the provider has no such model, which no agent is to blame for.
+func (h *health) Absent() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.answered || !h.absent {
 		return ""
 	}
 	return h.rejected

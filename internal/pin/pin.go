@@ -54,7 +54,11 @@ var (
 	// installed is where runners and their libraries lie, and what an interpreter loads unasked.
 	installed = regexp.MustCompile(`(^|/)(node_modules|\.?venv|\.tox|site-packages|[^/]*\.dist-info)/|\.(pyc|pth)$|\.egg-info/entry_points\.txt$` +
 		`|(^|/)(site|user)customize(\.py$|/)|(^|/)vendor/(` + goTestLibraries + `)`)
+	unasked = regexp.MustCompile(`(^|/)(conftest\.py$|(site|user)customize(\.py$|/))`)
 )
+
+// LoadedUnasked reports whether Python or pytest would run a file that nothing imports.
+func LoadedUnasked(name string) bool { return unasked.MatchString(name) }
 
 // RoleOf goes by the file's name alone.
 func (p Pins) RoleOf(name string) Role {

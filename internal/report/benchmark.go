@@ -66,6 +66,9 @@ func Landing(s *run.Status, n int, t trial.Trial, eta string) Line {
 	if t.Cost != nil && *t.Cost > 0 {
 		parts = append(parts, Cost(run.Spend{Cost: *t.Cost, UpperBound: t.UpperBound}))
 	}
+	if t.Restarts > 0 {
+		parts = append(parts, "after "+text.Count(t.Restarts, "restart"))
+	}
 	if eta != "" {
 		parts = append(parts, eta)
 	}

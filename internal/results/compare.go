@@ -51,7 +51,9 @@ func (f *File) compareArms(baseline, candidate Source, o ship.Options) (c ship.C
 	if after.Name == before.Name {
 		return c, fault.BadInput("the arm %q is on both sides: name another with --old-arm", text.Line(after.Name, 100))
 	}
-	return ship.Compare(before, after, o), nil
+	c = ship.Compare(before, after, o)
+	c.Notes = append(c.Notes, f.EditNote(baseline.Path)...)
+	return c, nil
 }
 
 func (f *File) compareFiles(baseline, candidate Source, o ship.Options) (c ship.Comparison, err error) {
@@ -66,6 +68,7 @@ func (f *File) compareFiles(baseline, candidate Source, o ship.Options) (c ship.
 	}
 	before.Name, after.Name = baseline.label(), candidate.label()
 	c = ship.Compare(before, after, o)
+	c.Notes = slices.Concat(c.Notes, f.EditNote(baseline.Path), other.EditNote(candidate.Path))
 	if f.CorpusHash == "" {
 		c.Notes = append(c.Notes, "neither file has a corpus_hash, so tasks of the same name are taken for the same")
 	}

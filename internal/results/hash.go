@@ -47,3 +47,11 @@ func plain(value any) (generic any) {
 	}
 	return generic
 }
+
+// EditNote has a warning if the trials are not those that the file at path was written with.
+func (f *File) EditNote(path string) []string {
+	if f.TrialsHash == "" || f.TrialsHash == f.hashes().TrialsHash {
+		return nil
+	}
+	return []string{"the trials of " + path + " have been edited since it was written"}
+}

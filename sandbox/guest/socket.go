@@ -27,6 +27,7 @@ func bridge(socket string) error {
 	if err != nil {
 		return err
 	}
+	defer conn.Close() // which ends the calls that a dead worker was relaying
 	done := make(chan error, 2)
 	go func() { _, err := io.Copy(conn, os.Stdin); done <- err }()
 	go func() { _, err := io.Copy(os.Stdout, conn); done <- err }()

@@ -137,7 +137,7 @@ func (s *supervisor) startOrJoin(c wire.Command) *job {
 	return j
 }
 
-func (s *supervisor) spawn(c wire.Command, out io.Writer) (pid int, drained chan struct{}, err error) {
+func (s *supervisor) spawn(c wire.Command, out io.Writer) (pid int, _ <-chan struct{}, err error) {
 	cmd := exec.Command(shell(), append([]string{"-c", c.Script, "sh"}, c.Args...)...)
 	if c.Script == "" && len(c.Args) > 0 {
 		cmd = exec.Command(c.Args[0], c.Args[1:]...)
@@ -168,7 +168,7 @@ func (s *supervisor) spawn(c wire.Command, out io.Writer) (pid int, drained chan
 		return 0, nil, err
 	}
 	defer outW.Close()
-	drained = make(chan struct{})
+	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
 		defer outR.Close()

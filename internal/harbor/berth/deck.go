@@ -6,7 +6,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/harbor"
+	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/workspace"
 	"github.com/proofloop/proofloop/sandbox"
 )
@@ -33,6 +35,18 @@ func (c *Container) Deck(n int, oracle bool) (d Deck, err error) {
 	}
 	d.env, err = c.variables(layers...)
 	return d, err
+}
+
+// Check makes sure that the image has the agent's user, which is no fault of the agent's.
+func (d Deck) Check(ctx context.Context) error {
+	if d.user == "" {
+		return nil
+	}
+	exit, err := d.Run(ctx, sandbox.Command{Script: "true"})
+	if err == nil && exit.Code != 0 {
+		return fault.BadInput("the task's agent cannot run as %s: %s", d.user, text.LastLine(string(exit.Output), 200))
+	}
+	return err
 }
 
 // Run puts the agent's own variables last, so that no task's can point it away from the gateway.

@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/harbor"
@@ -46,13 +50,22 @@ func (s *Site) image(ctx context.Context, env harbor.Environment) (sandbox.Image
 	for try := 1; errors.Is(err, sandbox.ErrNotFound); try++ {
 		failed := fetch()
 		if image, err = s.Backend.Image(ctx, name); errors.Is(err, sandbox.ErrNotFound) && try == 2 { // and so the engine is well
-			err = fault.Permanent("the task's image could not be made: %v", failed)
+			err = fault.Permanent("the task's image could not be made: %s", lastWords(fmt.Sprint(failed)))
 		}
 	}
 	if err == nil || fault.IsPermanent(err) {
 		s.Yard.images.Store(recipe, made{image, err})
 	}
 	return image, err
+}
+
+// lastWords are the lines at the end of a build's output, which say what failed.
+func lastWords(output string) string {
+	lines := strings.FieldsFunc(ansi.Strip(output), func(r rune) bool { return r == '\n' })
+	lines = slices.DeleteFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "Removing intermediate") || strings.HasPrefix(line, " ---> ")
+	})
+	return strings.Join(lines[max(0, len(lines)-3):], "; ")
 }
 
 func (s *Site) pull(ctx context.Context, name string) error {

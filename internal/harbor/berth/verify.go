@@ -36,6 +36,12 @@ type Verdict struct {
 // Output is what the verifier printed.
 func (v Verdict) Output() []byte { return v.Files.Find("verifier/" + outputFile).Content }
 
+// Wrecked is v for an agent that has made grading impossible.
+func (v Verdict) Wrecked(cause error) Verdict {
+	v.Rewards, v.Mishap, v.Reason = nil, trial.NoReward, "the agent left nothing that could be graded: "+cause.Error()
+	return v
+}
+
 // Checkpoint lets a verifier in the agent's container outlive its worker, as the agent does. To run it
 // twice there would not do: its first run may have changed what it grades.
 type Checkpoint struct {
@@ -58,7 +64,7 @@ func (c *Container) Verify(ctx context.Context, n int, at Checkpoint) (Verdict, 
 		err = g.in(ctx, c, at)
 	}
 	if errors.Is(err, sandbox.ErrRefused) || errors.Is(err, tree.ErrTooLarge) || errors.Is(err, ErrUnready) && g.GradedIn == trial.Snapshot {
-		g.Rewards, g.Mishap, g.Reason, err = nil, trial.NoReward, "the agent left nothing that could be graded: "+err.Error(), nil
+		return g.Wrecked(err), nil
 	}
 	return g.Verdict, err
 }
@@ -167,7 +173,7 @@ func (g *grading) inSnapshot(ctx context.Context) error {
 // retryable keeps the loss of a verifier's own container from being taken for that of the agent's,
 // whose work can still be graded.
 func retryable(err error) error {
-	if errors.Is(err, sandbox.ErrNotFound) {
+	if errors.Is(err, sandbox.ErrNotFound) && !errors.Is(err, sandbox.ErrRefused) {
 		return errors.New("the verifier's " + err.Error())
 	}
 	return err
@@ -185,6 +191,9 @@ func (g *grading) in(ctx context.Context, c *Container, at Checkpoint) error {
 			fresh = slices.Concat(fresh, removals(testsDir), tests.Under(testsDir[1:]))
 		}
 		if err := c.Put(ctx, "/", fresh); err != nil {
+			return err
+		}
+		if err := g.unlinkAnswers(ctx, c); err != nil {
 			return err
 		}
 		if at.Begin != nil {
@@ -221,6 +230,25 @@ func (g *grading) in(ctx context.Context, c *Container, at Checkpoint) error {
 		g.Reason = "the verifier's reward is no finite number, nor a flat object of them"
 	}
 	return nil
+}
+
+// unlinkAnswers removes the artifacts that are links to a separate verifier's own files. Only there can
+// the tools that follow a link be trusted.
+func (g *grading) unlinkAnswers(ctx context.Context, c *Container) error {
+	var links []string
+	for dir, files := range g.artifacts {
+		for _, file := range files {
+			if file.Mode == tree.Link && g.step.Separate != nil {
+				links = append(links, path.Join(dir, file.Path))
+			}
+		}
+	}
+	if len(links) == 0 {
+		return nil
+	}
+	const script = `while IFS= read -r -d '' link; do case $(readlink -f "$link")/ in ` + testsDir + `/*) rm "$link" ;; esac; done`
+	_, err := c.Run(ctx, sandbox.Command{Script: script, Stdin: []byte(strings.Join(links, "\x00") + "\x00"), User: root})
+	return err
 }
 
 // logsOf keeps what a verifier has left, and gives it by its paths in that folder. Of too much, the

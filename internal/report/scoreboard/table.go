@@ -116,17 +116,20 @@ func caveats(f *results.File) string {
 		fmt.Fprintf(&lines, "%s cut short or run again: %s, which counts in the cost in all\n",
 			text.Count(len(f.Discarded), "trial"), Spend(score.Spent(f.Discarded)))
 	}
-	inPlace, canaries := 0, 0
+	inPlace, canaries, restarted := 0, 0, 0
 	for _, arm := range f.Summary {
 		inPlace += arm.Overall.InAgentContainer
 	}
 	for _, t := range f.Trials {
-		if t.SawCanary {
+		if restarted += min(t.Restarts, 1); t.SawCanary {
 			canaries++
 		}
 	}
 	if inPlace > 0 {
 		fmt.Fprintf(&lines, "%s graded in the agent's own container\n", text.Count(inPlace, "trial"))
+	}
+	if restarted > 0 {
+		fmt.Fprintf(&lines, "%s began again in a new container\n", text.Count(restarted, "trial"))
 	}
 	if canaries > 0 {
 		fmt.Fprintf(&lines, "%s showed a canary, so the agent may have seen the answers\n", text.Count(canaries, "trial"))
