@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"io"
 
 	"github.com/docker/docker/api/types/events"
 	"github.com/docker/docker/api/types/filters"
@@ -31,8 +32,8 @@ func (d *docker) diedWithin(ctx context.Context, id string) (failed bool) {
 	past, end := d.api.Events(ctx, events.ListOptions{Since: "1", Until: engine.SystemTime, Filters: filters.NewArgs(filters.Arg("container", id))})
 	for {
 		select {
-		case <-end:
-			return failed
+		case err := <-end:
+			return failed && errors.Is(err, io.EOF)
 		case event := <-past:
 			if event.Action == events.ActionKill {
 				return false

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proofloop/proofloop/internal/background"
+	"github.com/proofloop/proofloop/internal/batch"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/ladder"
 	"github.com/proofloop/proofloop/internal/report"
@@ -138,7 +139,11 @@ func (v view) single() error {
 // attempt picks the attempt that --attempt names, or with zero the run's best.
 func (v view) attempt(n int) (run.Attempt, error) {
 	if n == 0 {
-		if best, ok := ladder.Best(v.Status); ok {
+		choose := ladder.Best
+		if v.Of != "" {
+			choose = batch.Answer
+		}
+		if best, ok := choose(v.Status); ok {
 			return best, nil
 		}
 		return run.Attempt{}, errNoCandidate

@@ -8,6 +8,7 @@ import (
 	"github.com/proofloop/proofloop/internal/batch"
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/tree"
 )
 
 // maxRestarts bounds how often a Harbor trial begins again for want of a container.
@@ -74,7 +75,10 @@ func (t *sample) grade(ctx workflow.Context) error {
 	if _, err := t.publish(ctx, run.Verifying); err != nil {
 		return err
 	}
-	task := run.GradeTask{Task: t.task(t.ticket.Patience.Duration), Candidate: batch.Answer(t.Status), Baseline: t.Base.Results}
+	task := run.GradeTask{Task: t.task(t.ticket.Patience.Duration), Candidate: tree.Candidate{ID: t.BaseTree}, Baseline: t.Base.Results}
+	if answer, ok := batch.Answer(t.Status); ok {
+		task.Candidate = answer.Candidate()
+	}
 	task.Attempt = len(t.Attempts)
 	err := workflow.ExecuteActivity(sandboxed(ctx, "grade", task.Task), do.Grade, task).Get(ctx, &t.play.Grade)
 	if isType(err, run.TimeUpError) { // the grader's commands have their own timeouts, so this is none of the loop's

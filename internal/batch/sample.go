@@ -9,21 +9,17 @@ import (
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
-	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/trial"
 )
 
-// Answer is the tree that a trial is graded on: what its loop would have shown a person. An agent
+// Answer is the attempt that a trial is graded on: what its loop would have shown a person. An agent
 // that has stopped to object, as to a wrong test, answers with the tree that it objected from.
-func Answer(s *run.Status) tree.Candidate {
+func Answer(s *run.Status) (_ run.Attempt, ok bool) {
 	if n := len(s.Attempts); n > 0 && s.Attempts[n-1].Change != "" &&
 		slices.Contains([]run.Result{run.Submitted, run.CannotSatisfy, run.NeedsInput}, s.Attempts[n-1].Result) {
-		return s.Attempts[n-1].Candidate()
+		return s.Attempts[n-1], true
 	}
-	if best, ok := ladder.Best(s); ok {
-		return best.Candidate()
-	}
-	return tree.Candidate{ID: s.BaseTree}
+	return ladder.Best(s)
 }
 
 // Ungraded says why a trial that has its ending is no sample of its set-up. Its status is then

@@ -55,7 +55,9 @@ func Story(s *run.Status) (lines []Line) {
 	for _, note := range s.Base.Setup {
 		lines = append(lines, Line{Text: note})
 	}
-	lines = append(lines, Line{Text: "on the base: " + s.Base.Summary})
+	if s.Base.Summary != "" { // a trial may have no check
+		lines = append(lines, Line{Text: "on the base: " + s.Base.Summary})
+	}
 	for _, note := range s.Base.Notes {
 		lines = append(lines, Line{Text: note})
 	}
