@@ -82,11 +82,12 @@ func (a *Activities) check(ctx context.Context, task run.Task, step func(context
 
 // beating does work that spends nothing, with a heartbeat, until its worker stops.
 func beating(ctx context.Context, work func(context.Context) error, details ...any) error {
-	ctx, stop := context.WithCancel(ctx)
+	working, stop := context.WithCancel(ctx)
 	defer stop()
-	onWorkerStop(ctx, stop)
+	onWorkerStop(working, stop)
+	// Not with working: the SDK sends a held heartbeat later, and cancels the activity if its context has ended.
 	defer every(heartbeatInterval, func() { activity.RecordHeartbeat(ctx, details...) })()
-	return work(ctx)
+	return work(working)
 }
 
 // failure tells Temporal whether an error is worth another try.

@@ -77,7 +77,7 @@ func (p *pulse) beat(ctx context.Context) error {
 	now := p.progress()
 	err := activity.GetClient(ctx).RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken, now)
 	if err != nil {
-		activity.RecordHeartbeat(ctx, now) // so that the SDK hears why too, and cancels ctx if it should
+		activity.RecordHeartbeat(context.WithoutCancel(ctx), now) // so that the SDK hears why too, and cancels ctx if it should
 		return err
 	}
 	return p.store.Save(ctx, p.record, now)

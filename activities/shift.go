@@ -19,6 +19,7 @@ import (
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/prompt"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
@@ -101,15 +102,20 @@ func (t *shift) session(ctx context.Context, asked string, save func(context.Con
 		N: t.task.Attempt, Rung: t.rung, Prompt: asked, System: t.site.Plan.System,
 		Transcript: &t.saved.Transcript, Save: save, Announce: t.pulse.announce,
 	}
+	var prompts [2]store.Digest
 	var errs [3]error
 	if tools := t.rung.Agent == contract.Builtin; s.System == "" && len(t.site.Plan.Visible) > 0 {
 		s.System, errs[0] = prompt.System(tools)
 	} else if s.System == "" {
 		s.System, errs[0] = prompt.Alone(tools)
 	}
-	t.saved.Work.Prompt, errs[1] = t.Store.Put(ctx, []byte(s.Prompt))
-	t.saved.Work.SystemPrompt, errs[2] = t.Store.Put(ctx, []byte(s.System))
-	return s, errors.Join(errs[:]...)
+	prompts[0], errs[1] = t.Store.Put(ctx, []byte(s.Prompt))
+	prompts[1], errs[2] = t.Store.Put(ctx, []byte(s.System))
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	t.saved.Work.Prompt, t.saved.Work.SystemPrompt = prompts[0], prompts[1]
+	return s, nil
 }
 
 // employ lets the agent work, and then cuts it off from its model and its network, and stops it.
@@ -189,6 +195,9 @@ func (t *shift) settle(ctx context.Context, notes ...string) error {
 
 // transcribe stores the attempt as ATIF, however this try of it is ending.
 func (t *shift) transcribe(ctx context.Context) error {
+	if t.saved.Work.SystemPrompt == "" { // no agent has begun
+		return nil
+	}
 	ctx = context.WithoutCancel(ctx)
 	system, err := t.Store.Get(ctx, t.saved.Work.SystemPrompt)
 	if err != nil {

@@ -162,8 +162,15 @@ func TestTheDocumentedContractsAreValid(t *testing.T) {
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
 		_, err := read(t, example)
+		switch {
+		case strings.Contains(example, "\ntasks:"):
+			_, err = ReadBenchmark("c.yaml")
+		case strings.Contains(example, "\ngrader:"):
+			_, err = ReadTask("c.yaml")
+		case err == nil:
+			err = validate(t, example)
+		}
 		require.NoError(t, err, example)
-		assert.NoError(t, validate(t, example), example)
 	}
 }
 
