@@ -50,7 +50,13 @@ func (l *listener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0,
 // stream makes a request whose two bodies carry a connection to or from a port.
 func (s *dockerSandbox) stream(ctx context.Context, route string, port int) (net.Conn, error) {
 	ours, theirs := net.Pipe()
-	incoming, err := s.send(ctx, route, port, theirs)
+	// The transport closes a request's body once the guest has finished, when some of its answer may be unread.
+	outgoing, feed := io.Pipe()
+	go func() {
+		defer feed.Close()
+		_, _ = io.Copy(feed, theirs)
+	}()
+	incoming, err := s.send(ctx, route, port, outgoing)
 	if err != nil {
 		ours.Close()
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -192,7 +191,7 @@ func (s *dockerSandbox) send(ctx context.Context, route string, head any, rest i
 		io.Reader
 		io.Closer
 	}{io.MultiReader(&encoded, rest), http.NoBody}
-	if pipe, ok := rest.(net.Conn); ok {
+	if pipe, ok := rest.(*io.PipeReader); ok {
 		body.Closer = pipe // the transport ends a stream by closing its body, and waits for the Read
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://guest"+route, body)
