@@ -55,7 +55,7 @@ func (a *Activities) site(ctx context.Context, task run.Task) (*workspace.Site, 
 		Backend: a.Backend, Spares: a.Spares, Store: a.Store, Plan: p, Getenv: a.Getenv,
 		Home: a.Home.ID(), Run: task.Run, Of: task.Of, Attempt: task.Attempt, Lifetime: task.Time.Duration + afterlife,
 	}
-	if p.Harbor == nil { // which has no tree
+	if p.Base.ID != "" { // a Harbor task has no tree, and nor has a proposer
 		site.Source, err = tree.Open(ctx, a.Store, p.Base)
 	}
 	return site, err

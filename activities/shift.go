@@ -66,6 +66,9 @@ func (t *shift) metered(ctx context.Context, work func(context.Context) error) (
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	config := gateway.Config{Model: t.rung.ModelID(), Announce: func() error { return t.pulse.beat(ctx) }, Tell: func(news string) { t.pulse.announce(news) }}
+	if p := t.site.Plan; len(p.Watched) > 0 {
+		config.Watch = gateway.Watch{Prompt: p.System, Canaries: p.Watched}
+	}
 	if config.Model != "" {
 		if config.Endpoint, err = t.rung.Provider.Endpoint(t.Getenv); err != nil {
 			return fmt.Errorf("this worker cannot call %s: %s", t.rung.Model, err.Error()) // unmarked: another may

@@ -58,7 +58,9 @@ func (a *app) keepResults(ctx context.Context, v view, from *origin) (*results.F
 
 // keepPartial is keepResults for a command that has its own result to give.
 func (a *app) keepPartial(ctx context.Context, v view) error {
-	if v.Batch == nil {
+	if v.Study != nil && v.State == run.Ended {
+		return a.keepOptimization(ctx, v)
+	} else if v.Batch == nil {
 		return nil
 	}
 	from, err := a.origin(ctx, v.ID)

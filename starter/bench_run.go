@@ -20,7 +20,6 @@ import (
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/trial"
-	"github.com/proofloop/proofloop/workers"
 )
 
 type benchRunOptions struct {
@@ -133,10 +132,14 @@ func (a *app) submitLacking(ctx context.Context, c *corpus.Corpus, o benchRunOpt
 }
 
 func (a *app) loadCorpus(ctx context.Context, b *contract.Benchmark, only, private []string) (*corpus.Corpus, error) {
-	return corpus.Load(ctx, plan.Request{
+	return corpus.Load(ctx, a.corpusRequest(private), b, only)
+}
+
+func (a *app) corpusRequest(private []string) plan.Request {
+	return plan.Request{
 		Home: string(a.home), Private: append(private, corpus.RealPath(string(a.home))), Gates: gate.Optional(),
 		Store: a.store, Getenv: os.Getenv, Tell: a.tell,
-	}, b, only)
+	}
 }
 
 // pin makes sure of this shell's keys and engine, and of the images of the repo tasks that are to run.
@@ -150,26 +153,13 @@ func (a *app) pin(ctx context.Context, c *corpus.Corpus, slots []trial.Slot) err
 }
 
 func (a *app) submitBenchmark(ctx context.Context, c *corpus.Corpus, facts results.Facts, slots []trial.Slot, from origin) (view, error) {
-	// Before the run is recorded, so that a server that cannot be reached leaves no run behind.
-	client, err := workers.Connect(ctx, a.home, a.tell)
-	if err != nil {
-		return view{}, err
-	}
-	client.Close()
 	id, _ := runID("")
-	facts.Product, from.Version = version(), run.Version
+	facts.Product = version()
 	submission, err := c.Submit(ctx, a.store, id, facts, slots)
 	if err != nil {
 		return view{}, err
 	}
-	err = a.withOrigin(ctx, id, func(o *origin) error {
-		*o = from
-		return a.store.Save(ctx, run.StatusRecord(id), run.Begin(submission))
-	})
-	if err != nil {
-		return view{}, err
-	}
-	return a.look(ctx, id)
+	return a.enrol(ctx, submission, from)
 }
 
 type dryRunResult struct {

@@ -47,7 +47,9 @@ func (a *app) diff(ctx context.Context, v view, o diffOptions) error {
 	if err := v.single(); err != nil {
 		return err
 	}
-	if v.Of != "" && v.BaseTree == "" {
+	if v.Commission != nil {
+		return fault.BadInput("%s is a proposer, which has no tree: `proofloop report %s` shows each round's change", v.ID, v.Of)
+	} else if v.Of != "" && v.BaseTree == "" {
 		return fault.BadInput("%s is a trial of a Harbor task, which has no tree: see `proofloop logs %[1]s`", v.ID)
 	}
 	attempt, err := v.attempt(o.attempt)

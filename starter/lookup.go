@@ -3,6 +3,7 @@ package starter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/text"
 )
 
 // view is a run as it is now. It comes from the store, so it needs no server and no worker.
@@ -43,12 +45,16 @@ func (a *app) look(ctx context.Context, id string) (view, error) {
 		return v, err
 	}
 	if v.Of != "" {
-		v.Worker = background.Held(a.workerLock(v.Of))
+		v.Worker = background.Held(a.workerLock(v.Root()))
 	}
-	if v.Worker = v.Worker && v.State != run.Ended; v.State != run.Running {
+	switch v.Worker = v.Worker && v.State != run.Ended; {
+	case v.State != run.Running:
 		return v, nil
-	} else if v.Batch != nil {
+	case v.Batch != nil:
 		a.lookAtTrials(ctx, &v)
+		return v, nil
+	case v.Study != nil:
+		a.lookAtPart(ctx, &v)
 		return v, nil
 	}
 	progress, err := run.LoadProgress(ctx, a.store, id, v.Current.N)
@@ -72,20 +78,31 @@ func (a *app) lookAtTrials(ctx context.Context, v *view) {
 	}
 }
 
-// lookAtAll gives the home's runs, newest first. A benchmark stands for its trials.
+// lookAtPart adds to an optimisation what its sweep or its proposer is doing, and has spent.
+func (a *app) lookAtPart(ctx context.Context, v *view) {
+	part, err := a.look(ctx, v.Course.Part)
+	if err != nil { // there is none, or it has yet to record itself
+		return
+	}
+	if v.Spend, v.Action, v.calling = v.Plus(part.Spend), part.Action, part.calling; part.Batch != nil {
+		v.Action = fmt.Sprintf("%d of %s", part.Standing.Landed(), text.Count(part.Batch.Trials, "trial"))
+	}
+}
+
+// lookAtAll gives the home's runs, newest first. A benchmark or an optimisation stands for its parts.
 func (a *app) lookAtAll(ctx context.Context) ([]view, error) {
 	ids, err := run.List(ctx, a.store)
 	if err != nil {
 		return nil, err
 	}
 	slices.Sort(ids)
-	views, benchmarks := []view{}, map[string]bool{}
+	views, wholes := []view{}, map[string]bool{}
 	for _, id := range ids {
-		if of, _, _ := strings.Cut(id, "."); benchmarks[of] {
+		if of, _, _ := strings.Cut(id, "."); wholes[of] {
 			continue
 		}
 		if v, err := a.look(ctx, id); err == nil {
-			views, benchmarks[id] = append(views, v), v.Batch != nil
+			views, wholes[id] = append(views, v), v.Batch != nil || v.Study != nil
 		} else if !fault.IsBadInput(err) { // which is a run that is being recorded just now
 			a.tell(err.Error())
 		}
@@ -123,13 +140,19 @@ func (a *app) runCommand(cmd *cobra.Command, do func(context.Context, view) erro
 	return cmd
 }
 
-// partOnly refuses to act on a trial apart from its benchmark.
+// partOnly refuses to act on a part apart from its whole.
 func (v view) partOnly() error {
+	if v.Batch != nil || v.Commission != nil || v.Of != v.Root() {
+		return fault.BadInput("%s is a part of the optimisation %s, and no run of its own", v.ID, v.Root())
+	}
 	return fault.BadInput("%s is a trial of the benchmark %s, and no run of its own", v.ID, v.Of)
 }
 
-// single refuses a benchmark, for a command that is about one run's work.
+// single refuses a benchmark or an optimisation, for a command that is about one run's work.
 func (v view) single() error {
+	if v.Study != nil {
+		return fault.BadInput("%s is an optimisation: `proofloop watch %[1]s` writes its prompt and its diff, and `proofloop report %[1]s` lists its sweeps and proposers", v.ID)
+	}
 	if v.Batch == nil {
 		return nil
 	}

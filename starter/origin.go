@@ -31,9 +31,10 @@ type origin struct {
 	SARIF       string `json:"sarif,omitempty"`
 	Markdown    string `json:"markdown,omitempty"`
 	// A benchmark has Outputs, unless it is Validating its tasks.
-	Outputs    outputs `json:"outputs,omitzero"`
-	Validating bool    `json:"validating,omitempty"`
-	// Delivered keeps a branch that its user has deleted from being made again.
+	Outputs    outputs  `json:"outputs,omitzero"`
+	Validating bool     `json:"validating,omitempty"`
+	Delivery   delivery `json:"delivery,omitzero"` // of an optimisation
+	// Delivered keeps a branch that its user has deleted, or a prompt that they have put back, from being made again.
 	Delivered bool `json:"delivered"`
 }
 

@@ -8,12 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/annals"
 	"github.com/proofloop/proofloop/internal/corpus"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/logbook"
 	"github.com/proofloop/proofloop/internal/receipt"
 	"github.com/proofloop/proofloop/internal/report/board"
 	"github.com/proofloop/proofloop/internal/report/page"
+	"github.com/proofloop/proofloop/internal/report/rounds"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
 )
@@ -65,14 +67,21 @@ func (a *app) writeReport(ctx context.Context, v view, out string) error {
 }
 
 func (a *app) render(ctx context.Context, v view) ([]byte, error) {
-	if v.Batch != nil {
+	switch {
+	case v.Study != nil:
+		r, err := annals.Read(ctx, a.store, v.Status)
+		if err != nil {
+			return nil, err
+		}
+		return rounds.Page(r)
+	case v.Batch != nil:
 		f, err := corpus.Gather(ctx, a.store, v.Status)
 		if err != nil {
 			return nil, err
 		}
 		return board.Render(ctx, f, a.store)
-	} else if v.Of != "" && v.Receipt.V == "" {
-		return nil, fault.BadInput("%s is a trial with no receipt: see it in `proofloop report %s`", v.ID, v.Of)
+	case v.Of != "" && v.Receipt.V == "":
+		return nil, fault.BadInput("%s has no receipt: see it in `proofloop report %s`", v.ID, v.Of)
 	}
 	p, err := a.page(ctx, v)
 	if err != nil {

@@ -60,7 +60,7 @@ func (a *app) join(ctx context.Context, v view, detach bool) error {
 // fitToWork keeps a shell with no key or no engine from failing a run that another could finish.
 func (a *app) fitToWork(ctx context.Context, v view) error {
 	var rungs []plan.Rung
-	if v.Batch != nil {
+	if v.Batch != nil || v.Study != nil {
 		manifest, err := corpus.LoadManifest(ctx, a.store, v.Status)
 		if rungs = manifest.Rungs; err != nil {
 			return err

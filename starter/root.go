@@ -87,7 +87,7 @@ State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
 	root.AddCommand(
 		a.repairCommand(), a.verifyCommand(), a.runsCommand(), a.statusCommand(), a.watchCommand(), a.logsCommand(), a.diffCommand(),
 		a.applyCommand(), a.cancelCommand(), a.resumeCommand(), a.historyCommand(), a.serverCommand(), a.doctorCommand(),
-		a.initCommand(), a.receiptCommand(), a.reportCommand(), a.benchCommand(),
+		a.initCommand(), a.receiptCommand(), a.reportCommand(), a.benchCommand(), a.optimizeCommand(),
 	)
 	return root
 }

@@ -47,6 +47,8 @@ func (a *app) runs(ctx context.Context, _ []string) error {
 		}
 		if v.Batch != nil {
 			attempts = fmt.Sprintf("%d/%d trials", v.Standing.Landed(), v.Batch.Trials)
+		} else if v.Study != nil {
+			attempts = fmt.Sprintf("%d/%d rounds", v.Course.Decided, v.Study.Rounds)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", v.ID, v.StartedAt.Local().Format("2006-01-02 15:04"),
 			status, attempts, report.Cost(v.Spend), text.Line(v.Objective, 50))

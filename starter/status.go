@@ -27,6 +27,9 @@ func (a *app) status(ctx context.Context, v view) error {
 		for _, line := range report.Story(v.Status) {
 			out.line(out.toned(line))
 		}
+		if v.Study != nil {
+			(&progress{out: out, store: a.store}).showEntries(ctx, v)
+		}
 		switch {
 		case v.State == run.Ended:
 			out.summary(report.Summarize(v.Status))

@@ -104,3 +104,22 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 	}
 	return a.look(ctx, id)
 }
+
+// enrol records a run whose id is new.
+func (a *app) enrol(ctx context.Context, s run.Submission, from origin) (view, error) {
+	// First, so that a server that cannot be reached leaves no run behind.
+	client, err := workers.Connect(ctx, a.home, a.tell)
+	if err != nil {
+		return view{}, err
+	}
+	client.Close()
+	from.Version = run.Version
+	err = a.withOrigin(ctx, s.ID, func(o *origin) error {
+		*o = from
+		return a.store.Save(ctx, run.StatusRecord(s.ID), run.Begin(s))
+	})
+	if err != nil {
+		return view{}, err
+	}
+	return a.look(ctx, s.ID)
+}

@@ -5,18 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/background"
-	"github.com/proofloop/proofloop/internal/batch"
 	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/home"
-	"github.com/proofloop/proofloop/internal/receipt"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
-	"github.com/proofloop/proofloop/internal/workspace"
 	"github.com/proofloop/proofloop/sandbox"
 	"github.com/proofloop/proofloop/workers"
 )
@@ -83,32 +79,8 @@ func (a *app) work(ctx context.Context, client *workers.Client, id string, windD
 	case waitErr != nil:
 		return v, fmt.Errorf("%w; %s", waitErr, resumeOrCancel(id))
 	}
-	// It was terminated from outside, so it could neither record its end nor clean up.
-	v.State, v.Current, v.Worker = run.Ended, nil, false
-	v.Ending = run.End(run.Failed, fmt.Sprintf("its workflow was closed: %v", closedBy))
-	labels := workspace.Labels(a.home.ID(), id)
-	if v.Batch != nil {
-		labels, err = workspace.TrialLabels(a.home.ID(), id), a.abandonTrials(ctx, client, v.Status)
-	} else if v.Receipt.V, err = receipt.Seal(ctx, a.home, a.store, v.Status); err != nil {
-		a.tell("the run has no receipt: " + err.Error())
-		err = nil
-	}
-	return v, errors.Join(err, a.store.Save(ctx, run.StatusRecord(id), v.Status), backend.RemoveAll(ctx, labels))
-}
-
-// abandonTrials ends the trials of a benchmark that was terminated, and charges each all that it could have spent.
-func (a *app) abandonTrials(ctx context.Context, client *workers.Client, s *run.Status) error {
-	recorded, err := run.Load(ctx, a.store, s.ID)
-	if err != nil {
-		return err
-	}
-	s.Spend = recorded.Spend
-	for _, flight := range slices.Clone(s.Standing.InFlight) {
-		landing := batch.Vanished(s, flight.ID, "its benchmark was terminated")
-		batch.Land(s, landing)
-		err = errors.Join(err, client.Terminate(ctx, flight.ID), a.store.Save(ctx, run.LandingRecord(s.ID, s.Standing.Landed()), landing.Trial))
-	}
-	return err
+	v.Worker = false
+	return v, a.bury(ctx, client, backend, v.Status, fmt.Sprintf("its workflow was closed: %v", closedBy))
 }
 
 // detach leaves the run to `proofloop resume` in the background, with this shell's keys.

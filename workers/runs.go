@@ -30,10 +30,13 @@ func (c *Client) Start(ctx context.Context, s run.Submission) (link string, err 
 		StaticSummary:         "repair",
 	}
 	var workflow, input any = workflows.Repair, s
-	if s.Review != nil {
+	switch {
+	case s.Review != nil:
 		workflow, options.StaticSummary = workflows.Verify, "verify"
-	} else if s.Batch != nil {
+	case s.Batch != nil:
 		workflow, input, options.StaticSummary = workflows.Benchmark, *run.Begin(s), "benchmark"
+	case s.Study != nil:
+		workflow, input, options.StaticSummary = workflows.Optimize, *run.Begin(s), "optimize"
 	}
 	if c.index(ctx) {
 		options.TypedSearchAttributes = temporal.NewSearchAttributes(run.Begin(s).Attributes()...)

@@ -59,7 +59,7 @@ func (c *Client) Serve(ctx context.Context, id string, s *store.Store, backend s
 		MaxHeartbeatThrottleInterval: 400 * time.Millisecond, // a heartbeat is how cancellation arrives
 	})
 	spares, yard := &workspace.Spares{}, &berth.Yard{}
-	for _, workflow := range []any{workflows.Repair, workflows.Verify, workflows.Benchmark, workflows.Trial} {
+	for _, workflow := range []any{workflows.Repair, workflows.Verify, workflows.Benchmark, workflows.Trial, workflows.Optimize, workflows.Propose} {
 		w.RegisterWorkflow(workflow)
 	}
 	w.RegisterActivity(&activities.Activities{Home: c.home, Store: s, Backend: backend, Spares: spares, Yard: yard, Getenv: os.Getenv, Models: model})

@@ -96,15 +96,10 @@ func (b *benchmark) fill(ctx workflow.Context) error {
 }
 
 func (b *benchmark) start(ctx workflow.Context, ticket batch.Ticket) {
-	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID:          ticket.Run.ID,
-		StaticSummary:       ticket.Title(),
-		WorkflowTaskTimeout: workflow.GetInfo(ctx).WorkflowTaskTimeout,
-		ParentClosePolicy:   enums.PARENT_CLOSE_POLICY_ABANDON, // continuing as new closes the parent
-		WaitForCancellation: true,                              // a cancelled trial still reports its spend
-	}), Trial, ticket)
-	b.started = append(b.started, child.GetChildWorkflowExecution())
-	workflow.Go(ctx, func(ctx workflow.Context) { b.land(ctx, ticket.Run.ID, child) })
+	// Abandoned, because continuing as new closes the parent.
+	played := workflow.ExecuteChildWorkflow(child(ctx, ticket.Run.ID, ticket.Title(), enums.PARENT_CLOSE_POLICY_ABANDON), Trial, ticket)
+	b.started = append(b.started, played.GetChildWorkflowExecution())
+	workflow.Go(ctx, func(ctx workflow.Context) { b.land(ctx, ticket.Run.ID, played) })
 }
 
 // rejoin waits for a trial that an earlier run of this workflow started, and that is so no child of this one.

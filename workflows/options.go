@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -23,6 +24,9 @@ const (
 	quickTimeout = 30 * time.Second
 )
 
+// persistent is about a minute in all: enough for an engine's restart. Each killed worker uses up one try.
+var persistent = &temporal.RetryPolicy{InitialInterval: 250 * time.Millisecond, MaximumInterval: 10 * time.Second, MaximumAttempts: 12}
+
 // sandboxed is for activities that use a sandbox. They keep their own time, so that a run's clock
 // stands still while it has no worker; nothing here limits the wait for one.
 func sandboxed(ctx workflow.Context, summary string, task run.Task) workflow.Context {
@@ -31,8 +35,22 @@ func sandboxed(ctx workflow.Context, summary string, task run.Task) workflow.Con
 		StartToCloseTimeout: task.Time.Duration + overhead,
 		HeartbeatTimeout:    heartbeatTimeout,
 		WaitForCancellation: true, // so that what an attempt spent is final before it is read
-		// About a minute in all: enough for an engine's restart. Each killed worker uses up one try.
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 250 * time.Millisecond, MaximumInterval: 10 * time.Second, MaximumAttempts: 12},
+		RetryPolicy:         persistent,
+	})
+}
+
+// clerical is for an activity that only reads and writes the store, but may have thousands of trials to read.
+func clerical(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary: summary, StartToCloseTimeout: overhead, HeartbeatTimeout: heartbeatTimeout, RetryPolicy: persistent,
+	})
+}
+
+// child is for a workflow that spends its parent's money. Even cancelled, it is waited for, so that this is counted.
+func child(ctx workflow.Context, id, summary string, onClose enums.ParentClosePolicy) workflow.Context {
+	return workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID: id, StaticSummary: summary, WorkflowTaskTimeout: workflow.GetInfo(ctx).WorkflowTaskTimeout,
+		ParentClosePolicy: onClose, WaitForCancellation: true,
 	})
 }
 

@@ -65,6 +65,11 @@ func (r repair) runAgent(ctx workflow.Context, step *run.Step) (work run.Work, e
 	return work, err
 }
 
+// nextStep is for a run with no loop, whose ladder has one rung.
+func (r repair) nextStep() *run.Step {
+	return &run.Step{N: len(r.Attempts) + 1, Rung: 1, Agent: r.Ladder[0].Agent, Model: r.Ladder[0].Model}
+}
+
 // grant begins an attempt with all that its run and its rung have left.
 func (r repair) grant(ctx workflow.Context, step *run.Step) (task run.AgentTask, err error) {
 	r.Current = step

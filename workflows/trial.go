@@ -125,11 +125,6 @@ func (t *sample) runStep(ctx workflow.Context, task run.StepTask) (result run.St
 	return result, err
 }
 
-// nextStep is for a trial with no loop, whose ladder has one rung.
-func (t *sample) nextStep() *run.Step {
-	return &run.Step{N: len(t.Attempts) + 1, Rung: 1, Agent: t.Ladder[0].Agent, Model: t.Ladder[0].Model}
-}
-
 func (t *sample) submit(step *run.Step, work run.Work) {
 	t.Attempts = append(t.Attempts, run.Attempt{Step: *step, Work: work, Result: run.Submitted, Gates: []evidence.Record{}})
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/proofloop/proofloop/internal/text"
 )
 
+// DeclareTool is the one by which the builtin agent ends its attempt.
+const DeclareTool = "declare_outcome"
+
 // verbs gives every agent's tools the builtin one's names.
 var verbs = map[string]string{
 	"bash": "shell", "command_execution": "shell", "run_shell_command": "shell",
@@ -28,6 +31,21 @@ func Describe(call chat.Call) string {
 	for _, key := range []string{"command", "pattern", "path", "file_path", "filePath", "dir_path", "outcome"} {
 		subject = cmp.Or(subject, gjson.Get(call.Args, key).Str)
 	}
-	subject, name := wrapped.ReplaceAllString(subject, "$1$2$3"), strings.ToLower(call.Name)
-	return text.Line(cmp.Or(verbs[name], name)+" "+cmp.Or(subject, call.Args), 160)
+	return text.Line(Verb(call)+" "+cmp.Or(wrapped.ReplaceAllString(subject, "$1$2$3"), call.Args), 160)
+}
+
+// Verb is a call's tool, by the builtin agent's name for it.
+func Verb(call chat.Call) string {
+	name := strings.ToLower(call.Name)
+	return cmp.Or(verbs[name], text.Line(name, 160))
+}
+
+// badEnding is how the builtin agent's shell, and Gemini's, end the output of a command that failed.
+var badEnding = regexp.MustCompile(`\s*(\[exit code [1-9]\d*\]|\[killed[^\]\n]*\]|\nExit Code: [1-9]\d*(\n.*){0,3})\s*$`)
+
+// Failure gives the last line of a call that failed.
+func Failure(call chat.Call) (why string, failed bool) {
+	result := strings.TrimSuffix(call.Result, repeating)
+	output := badEnding.ReplaceAllString(result, "")
+	return cmp.Or(text.LastLine(output, 160), text.Line(result, 160)), call.Failed || output != result
 }

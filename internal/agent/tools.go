@@ -37,7 +37,7 @@ var tools = []chat.Tool{
 		required("path", "Relative to the repository's root."),
 		required("old_text", "Must be in the file exactly once, whitespace included, without line numbers."),
 		required("new_text", "What takes its place.")),
-	tool("declare_outcome", "End the attempt.",
+	tool(DeclareTool, "End the attempt.",
 		required("outcome", "ready: verify my changes. cannot_satisfy: a check cannot be met honestly. "+
 			"needs_input: only a person can say how to go on.", "ready", "cannot_satisfy", "needs_input"),
 		required("reason", "What you changed and why; or the conflict; or the question."),
@@ -114,7 +114,7 @@ func (l *loop) callTools(ctx context.Context, turn *chat.Turn) error {
 		return err
 	}
 	copy(turn.Calls[first:], batch)
-	return l.Save(ctx, changesFiles(batch[0]) && batch[0].Name != "declare_outcome")
+	return l.Save(ctx, changesFiles(batch[0]) && batch[0].Name != DeclareTool)
 }
 
 func (l *loop) call(ctx context.Context, id string, call chat.Call) (string, error) {
@@ -132,7 +132,7 @@ func (l *loop) call(ctx context.Context, id string, call chat.Call) (string, err
 			return "", mistake("The files are read-only.")
 		}
 		return l.edit(ctx, id, a)
-	case "declare_outcome":
+	case DeclareTool:
 		return l.declareOutcome(a)
 	default:
 		return "", mistakef("There is no tool %q. The tools are shell, read, edit and declare_outcome.", call.Name)

@@ -115,16 +115,24 @@ func ReadBenchmark(path string) (*Benchmark, error) {
 	if err := b.read(path, b); err != nil {
 		return nil, err
 	}
+	return b, cmp.Or(b.validateVersion(b.Version), b.validateFolders("tasks", b.Tasks), b.validateSettings())
+}
+
+func (b *Benchmark) validateFolders(key string, folders []string) error {
+	if len(folders) == 0 {
+		return b.Errorf(key, "%s lists no folder to search for tasks: add %s: [./corpus]", b.Path, key)
+	}
+	return nil
+}
+
+func (b *Benchmark) validateSettings() error {
 	if len(b.Arms) == 0 {
 		b.Arms = []Arm{{Name: DefaultArm}}
 	}
-	return b, cmp.Or(b.validateVersion(b.Version), b.validateLists(), b.validateArms())
+	return cmp.Or(b.validateLists(), b.validateArms())
 }
 
 func (b *Benchmark) validateLists() error {
-	if len(b.Tasks) == 0 {
-		return b.Errorf("tasks", "%s lists no folder to search for tasks: add tasks: [./corpus]", b.Path)
-	}
 	for i, pattern := range b.Exclude {
 		if !doublestar.ValidatePattern(pattern) {
 			return b.Errorf(fmt.Sprintf("exclude[%d]", i), "%q is neither a task's name nor a pattern of names", pattern)

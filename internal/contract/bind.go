@@ -150,7 +150,7 @@ func (b *binder) bindKey(parent string, pair *ast.MappingValueNode, into reflect
 	}
 	known := slices.Sorted(maps.Keys(fields))
 	return b.Errorf(key, "unknown key %q; did you mean %q? (%s takes %s)",
-		name, Nearest(name, known), cmp.Or(parent, "a "+b.kind), strings.Join(known, ", "))
+		name, Nearest(name, known), cmp.Or(parent, b.one()), strings.Join(known, ", "))
 }
 
 func (b *binder) wrongShape(key string, into reflect.Value) error {
@@ -163,7 +163,7 @@ func (b *binder) wrongShape(key string, into reflect.Value) error {
 	case reflect.Struct:
 		want = "a mapping, with keys among " + strings.Join(slices.Sorted(maps.Keys(fieldsOf(into))), ", ")
 	}
-	return b.errorAt(b.lines[key], "%s must be %s", cmp.Or(key, "a "+b.kind), want)
+	return b.errorAt(b.lines[key], "%s must be %s", cmp.Or(key, b.one()), want)
 }
 
 func fieldsOf(value reflect.Value) map[string]reflect.Value {

@@ -35,6 +35,14 @@ type Document struct {
 	lines map[string]int // by key, such as ladder[0].model
 }
 
+// one is the kind with its article.
+func (d *Document) one() string {
+	if strings.IndexAny(d.kind, "aeiou") == 0 {
+		return "an " + d.kind
+	}
+	return "a " + d.kind
+}
+
 // Find looks for a repo's contract in dir and the folders above it, up to root.
 func Find(dir, root string) (path string, found bool) {
 	for {
@@ -73,7 +81,7 @@ func (d *Document) read(from string, into any) error {
 		return fault.BadInput("read the %s: %w", d.kind, err)
 	}
 	if len(text) > maxBytes {
-		return fault.BadInput("%s is larger than the limit of %d KiB for a %s", d.Path, maxBytes>>10, d.kind)
+		return fault.BadInput("%s is larger than the limit of %d KiB for %s", d.Path, maxBytes>>10, d.one())
 	}
 	d.Text, d.lines = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), map[string]int{}
 	return d.parse(into)
@@ -85,7 +93,7 @@ func (d *Document) parse(into any) error {
 	}
 	tokens := lexer.Tokenize(string(d.Text))
 	if len(tokens) > maxTokens {
-		return fault.BadInput("%s is larger than the limit of %d YAML tokens for a %s", d.Path, maxTokens, d.kind)
+		return fault.BadInput("%s is larger than the limit of %d YAML tokens for %s", d.Path, maxTokens, d.one())
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
@@ -101,7 +109,7 @@ func (d *Document) parse(into any) error {
 			continue
 		}
 		if body != nil {
-			return d.errorAt(lineOf(document.Body), "a second YAML document starts here; a %s is one", d.kind)
+			return d.errorAt(lineOf(document.Body), "a second YAML document starts here; %s is one", d.one())
 		}
 		body = document.Body
 	}

@@ -132,32 +132,36 @@ func (c *Contract) validateExpect() error {
 	return nil
 }
 
-func (c *Contract) validateLadder() error {
+func (c *Contract) validateLadder() (err error) {
+	for i := range c.Ladder {
+		err = cmp.Or(err, c.validateRung(fmt.Sprintf("ladder[%d]", i), &c.Ladder[i]))
+	}
+	return err
+}
+
+func (c *Contract) validateRung(key string, rung *Rung) error {
 	agents := Agents
 	if c.benchmarked {
 		agents = slices.Concat(Agents, []string{Oracle, Nop})
 	}
-	for i := range c.Ladder {
-		rung, key := &c.Ladder[i], fmt.Sprintf("ladder[%d]", i)
-		rung.Agent, rung.Context = strings.ToLower(rung.Agent), strings.ToLower(rung.Context)
-		switch agent := cmp.Or(rung.Agent, Builtin); {
-		case !slices.Contains(agents, agent):
-			return c.Errorf(key+".agent", "this release has no agent %q; did you mean %q? (it has %s)", agent, Nearest(agent, agents), strings.Join(agents, ", "))
-		case (agent == Oracle || agent == Nop) && *rung != Rung{Agent: agent, Attempts: rung.Attempts}:
-			return c.Errorf(key, "%s calls no model and takes no settings", agent)
-		case agent == Command && strings.TrimSpace(rung.Run) == "":
-			return c.Errorf(key, "a command agent needs a contract that says what to run: ladder: [{agent: command, run: ...}]")
-		case agent != Command && (rung.Run != "" || rung.Files != ""):
-			return c.Errorf(key, "run and files are for `agent: command`, and this rung's agent is %s", agent)
-		case rung.Package != "" && (agent == Builtin || agent == Command):
-			return c.Errorf(key+".package", "package is for an agent that comes from npm, and %s does not", agent)
-		case rung.Budget != nil && *rung.Budget == 0:
-			return c.Errorf(key+".budget_usd", "a rung's budget_usd must be above zero: remove it for the run's")
-		case !slices.Contains([]string{"", "continue", "fresh"}, rung.Context):
-			return c.Errorf(key+".context", "context must be continue or fresh, not %q", rung.Context)
-		case agent == Command && rung.Context == "continue":
-			return c.Errorf(key+".context", "a command agent has no conversation to continue")
-		}
+	rung.Agent, rung.Context = strings.ToLower(rung.Agent), strings.ToLower(rung.Context)
+	switch agent := cmp.Or(rung.Agent, Builtin); {
+	case !slices.Contains(agents, agent):
+		return c.Errorf(key+".agent", "this release has no agent %q; did you mean %q? (it has %s)", agent, Nearest(agent, agents), strings.Join(agents, ", "))
+	case (agent == Oracle || agent == Nop) && *rung != Rung{Agent: agent, Attempts: rung.Attempts}:
+		return c.Errorf(key, "%s calls no model and takes no settings", agent)
+	case agent == Command && strings.TrimSpace(rung.Run) == "":
+		return c.Errorf(key, "a command agent needs a contract that says what to run: {agent: command, run: ...}")
+	case agent != Command && (rung.Run != "" || rung.Files != ""):
+		return c.Errorf(key, "run and files are for `agent: command`, and this rung's agent is %s", agent)
+	case rung.Package != "" && (agent == Builtin || agent == Command):
+		return c.Errorf(key+".package", "package is for an agent that comes from npm, and %s does not", agent)
+	case rung.Budget != nil && *rung.Budget == 0:
+		return c.Errorf(key+".budget_usd", "a rung's budget_usd must be above zero: remove it for the run's")
+	case !slices.Contains([]string{"", "continue", "fresh"}, rung.Context):
+		return c.Errorf(key+".context", "context must be continue or fresh, not %q", rung.Context)
+	case agent == Command && rung.Context == "continue":
+		return c.Errorf(key+".context", "a command agent has no conversation to continue")
 	}
 	return nil
 }

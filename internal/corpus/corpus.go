@@ -37,6 +37,8 @@ type Task struct {
 	results.Task
 	made    *plan.Task
 	written *contract.Task // of a repo task
+	place   place
+	content string // a hash that a copy under another name has too
 }
 
 // Problem is why a task cannot be run as its author meant.
@@ -48,10 +50,15 @@ type Problem struct {
 // Load reads the arms, and the tasks that match one of only. It needs no engine and no key, so all that is
 // wrong with the input is known before any image is made.
 func Load(ctx context.Context, r plan.Request, b *contract.Benchmark, only []string) (*Corpus, error) {
-	all, err := find(b)
+	all, err := find(b, "tasks", b.Tasks)
 	if err != nil {
 		return nil, err
 	}
+	return load(ctx, r, b, distinct(all), only)
+}
+
+func load(ctx context.Context, r plan.Request, b *contract.Benchmark, all []place, only []string) (*Corpus, error) {
+	slices.SortFunc(all, func(x, y place) int { return cmp.Compare(x.name, y.name) })
 	r.Private = append(slices.Clip(r.Private), RealPath(b.Path))
 	for _, p := range all {
 		r.Private = append(r.Private, p.real)
@@ -104,10 +111,18 @@ func (l *loader) arms(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if at := slices.IndexFunc(arm.Ladder, func(r plan.Rung) bool { return r.Priced }); at >= 0 && l.Budget == nil {
-			return fault.BadInput("%s names %s, which costs money, so it needs a bound on all of its trials. Add the line:\n  budget_usd: 20", l.Path, arm.Ladder[at].Model)
+		if err := l.Afford(arm.Ladder); err != nil {
+			return err
 		}
 		l.Arms = append(l.Arms, arm)
+	}
+	return nil
+}
+
+// Afford refuses rungs that cost money, where the file has no budget.
+func (c *Corpus) Afford(rungs []plan.Rung) error {
+	if at := slices.IndexFunc(rungs, func(r plan.Rung) bool { return r.Priced }); at >= 0 && c.Budget == nil {
+		return fault.BadInput("%s names %s, which costs money, so it needs a bound on all that it spends. Add the line:\n  budget_usd: 20", c.Path, rungs[at].Model)
 	}
 	return nil
 }
@@ -117,7 +132,7 @@ func (c *Corpus) usesOracle() bool {
 }
 
 func (l *loader) add(ctx context.Context, p place) error {
-	t, load := Task{Task: results.Task{Name: p.name, Kind: p.kind}}, l.repoTask
+	t, load := Task{Task: results.Task{Name: p.name, Kind: p.kind}, place: p}, l.repoTask
 	if p.kind == results.Harbor {
 		load = l.harborTask
 	}
@@ -129,7 +144,7 @@ func (l *loader) add(ctx context.Context, p place) error {
 			return err
 		}
 	}
-	t.Hash = t.made.Hash
+	t.Hash, t.content = t.made.Hash, cmp.Or(t.content, t.made.Hash)
 	l.Tasks = append(l.Tasks, t)
 	return nil
 }
@@ -175,6 +190,8 @@ func (l *loader) harborTask(ctx context.Context, p place, t *Task) error {
 	}
 	permitted, err := l.permitHarbor(p, *written)
 	t.Tags, t.made = written.Tags, plan.HarborTask(permitted, plan.Hash([]any{written, l.Sandbox}), l.Sandbox)
+	written.Name, written.Tags = "", nil
+	t.content = plan.Hash(written)
 	return err
 }
 

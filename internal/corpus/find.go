@@ -3,7 +3,6 @@
 package corpus
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,31 +25,39 @@ type place struct {
 	dir        string // as messages show it
 	root       string // the folder that it was found in
 	real       string
+	key        string // of the file, that led to it
 }
 
-// find lists the tasks in a benchmark's folders, by name. It looks for none inside a task.
-func find(b *contract.Benchmark) (places []place, err error) {
-	seen := map[string]bool{}
-	for i, written := range b.Tasks {
-		key, root := "tasks["+strconv.Itoa(i)+"]", b.HostPath(written)
+// find lists the tasks in the folders under a key, as often as they are named. It looks for none inside a task.
+func find(b *contract.Benchmark, key string, folders []string) (places []place, err error) {
+	for i, written := range folders {
+		at, root := key+"["+strconv.Itoa(i)+"]", b.HostPath(written)
 		if name := filepath.Base(root); name == harbor.FileName || name == contract.TaskFileName {
 			root = filepath.Dir(root)
 		}
 		found, err := search(root, root, map[string]bool{})
 		if err != nil {
-			return nil, b.Errorf(key, "tasks must list folders that can be read: %w", err)
+			return nil, b.Errorf(at, "%s must list folders that can be read: %w", key, err)
 		} else if len(found) == 0 {
-			return nil, b.Errorf(key, "%s has no task: no folder in it has a %s or a %s", written, harbor.FileName, contract.TaskFileName)
+			return nil, b.Errorf(at, "%s has no task: no folder in it has a %s or a %s", written, harbor.FileName, contract.TaskFileName)
 		}
 		for _, p := range found {
-			if !seen[p.real] {
-				seen[p.real], places = true, append(places, p)
-			}
+			p.key = at
+			places = append(places, p)
 		}
 	}
-	disambiguate(places)
-	slices.SortFunc(places, func(x, y place) int { return cmp.Compare(x.name, y.name) })
 	return places, nil
+}
+
+// distinct has each task once, under a name of its own.
+func distinct(places []place) []place {
+	seen := map[string]bool{}
+	places = slices.DeleteFunc(places, func(p place) bool {
+		defer func() { seen[p.real] = true }()
+		return seen[p.real]
+	})
+	disambiguate(places)
+	return places
 }
 
 // search follows links, since a corpus is often a folder of links to chosen tasks.
@@ -66,10 +73,10 @@ func search(root, dir string, visited map[string]bool) (found []place, err error
 	}
 	if has(harbor.FileName) {
 		name, _ := harbor.Describe(dir)
-		return []place{{name, results.Harbor, dir, root, resolved}}, nil
+		return []place{{name, results.Harbor, dir, root, resolved, ""}}, nil
 	} else if has(contract.TaskFileName) {
 		whole, _ := filepath.Abs(dir)
-		return []place{{filepath.Base(whole), results.Repo, dir, root, resolved}}, nil
+		return []place{{filepath.Base(whole), results.Repo, dir, root, resolved, ""}}, nil
 	}
 	for _, entry := range entries {
 		name := filepath.Join(dir, entry.Name())

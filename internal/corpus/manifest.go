@@ -34,6 +34,23 @@ func Landed(ctx context.Context, s *store.Store, id string, n int) (t trial.Tria
 	return t, err
 }
 
+// Landings reads the trials of a run that have ended, in that order.
+func Landings(ctx context.Context, s *store.Store, id string) ([]trial.Trial, error) {
+	status, err := run.Load(ctx, s, id)
+	if err != nil {
+		return nil, err
+	}
+	return landings(ctx, s, status)
+}
+
+func landings(ctx context.Context, s *store.Store, status *run.Status) (trials []trial.Trial, err error) {
+	trials = make([]trial.Trial, status.Standing.Landed())
+	for n := 0; n < len(trials) && err == nil; n++ {
+		trials[n], err = Landed(ctx, s, status.ID, n+1)
+	}
+	return trials, err
+}
+
 // Gather gives a run's results as they stand: what it began with, and each trial that has ended since.
 func Gather(ctx context.Context, s *store.Store, status *run.Status) (*results.File, error) {
 	m, err := LoadManifest(ctx, s, status)
@@ -45,11 +62,12 @@ func Gather(ctx context.Context, s *store.Store, status *run.Status) (*results.F
 		at[t.Slot] = i
 	}
 	facts.Trials = slices.Clone(facts.Trials)
-	for n := range status.Standing.Landed() {
-		t, err := Landed(ctx, s, status.ID, n+1)
+	landed, err := landings(ctx, s, status)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range landed {
 		switch i, again := at[t.Slot]; {
-		case err != nil:
-			return nil, err
 		case t.Status == trial.Cut:
 			facts.Discarded = append(facts.Discarded, t)
 		case again:

@@ -30,6 +30,9 @@ func Grade(ctx context.Context, c Case) (run.Grade, error) {
 	if g.overlay, err = tree.Load(ctx, c.Store, g.Overlay); err != nil {
 		return g.grade, err
 	}
+	if g.planted, err = tree.Load(ctx, c.Store, g.Planted); err != nil {
+		return g.grade, err
+	}
 	if err = g.inSandbox(ctx); errors.Is(err, sandbox.ErrRefused) {
 		g.grade.Passed, g.grade.Reason, err = false, "the change left the grader's sandbox unfit for use: "+err.Error(), nil
 	} else if err != nil {
@@ -47,6 +50,7 @@ type grading struct {
 	parts
 	*plan.Grader
 	overlay tree.Files
+	planted tree.Files
 	grade   run.Grade
 	log     []byte
 }
@@ -56,7 +60,7 @@ func (g *grading) inSandbox(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w, err := site.ForGrader(ctx, g.Change, g.overlay)
+	w, err := site.ForGrader(ctx, g.Change, g.overlay.With(g.planted))
 	if fault.IsBadInput(err) && site != g.Site {
 		g.grade.Reason, g.log = "set-up fails with the change's dependencies: "+err.Error(), []byte(err.Error())
 		return nil

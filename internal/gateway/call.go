@@ -63,6 +63,7 @@ type call struct {
 func (c *call) forward(ctx context.Context) (*http.Response, error) {
 	body, host := c.body.encode(), c.Endpoint.URL.Host
 	if !c.counts {
+		c.watchRequest()
 		c.Ledger.sending(c.Model, body)
 	}
 	for try := 1; ; try++ {

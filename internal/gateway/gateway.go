@@ -38,7 +38,8 @@ type Config struct {
 	// reservation where it would survive the loss of this host.
 	Announce func() error
 	// Tell, if set, hears of each wait for the provider.
-	Tell func(string)
+	Tell  func(string)
+	Watch Watch
 }
 
 // Gateway is an http.RoundTripper for agents in the worker, and has a Handler for those in sandboxes.

@@ -184,6 +184,13 @@ func (l *Ledger) sending(model string, body []byte) {
 	_ = l.journal.append(sendEvent, l.tally) // if this fails, the next entry has it
 }
 
+// showing notes what a Watch has found. The journal's next entry keeps it.
+func (l *Ledger) showing(prompt bool, canaries []int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.tally.Calls = l.tally.Calls.Showing(prompt, canaries)
+}
+
 // servedBy notes the model that a reply named. The call's settlement keeps it.
 func (l *Ledger) servedBy(model string) {
 	l.mu.Lock()

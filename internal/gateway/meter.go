@@ -21,6 +21,7 @@ type meter struct {
 	// failure is an error that came after a 200, and that the same call might not meet again.
 	failure string
 	model   string // that the provider says it served
+	lookout lookout
 }
 
 // result is nil unless the usage is whole and makes sense. No call has an empty prompt.
@@ -39,6 +40,7 @@ func (m *meter) result() *price.Usage {
 
 // take reads a reply, or one event of a stream. Gemini's stream, unless asked for events, is a list.
 func (m *meter) take(f *format, data []byte) {
+	m.lookout.read(data)
 	whole := gjson.ParseBytes(data)
 	for _, event := range whole.Array() {
 		f.read(m, []byte(event.Raw))

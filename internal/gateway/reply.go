@@ -33,7 +33,7 @@ func (c *call) relay(ctx context.Context, reply *http.Response) (*http.Response,
 	}
 	defer reply.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(reply.Body, maxBody))
-	m := meter{ended: true}
+	m := meter{ended: true, lookout: lookout{canaries: c.Watch.Canaries}}
 	if m.take(c.format, data); err == nil && !c.counts && !isReply(data) {
 		defer c.settle(nil)
 		return c.wrongAddress(fault.Permanent("%s did not answer as a model's API does: check its base URL (it sent %s)",
@@ -54,7 +54,7 @@ func (c *call) stream(ctx context.Context, upstream io.ReadCloser) io.ReadCloser
 		defer leave()
 		// A reader that has stopped reading must not keep the call from being cut.
 		keepOpen := context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
-		var m meter
+		m := meter{lookout: lookout{canaries: c.Watch.Canaries}}
 		lines := bufio.NewScanner(upstream)
 		lines.Buffer(nil, maxBody)
 		lines.Split(wholeLines)
@@ -111,6 +111,7 @@ func (c *call) conclude(ctx context.Context, m *meter, err error) {
 		_ = c.stumble(ctx, broken)
 	}
 	if !c.counts {
+		c.Ledger.showing(false, m.lookout.found)
 		c.Ledger.servedBy(text.Line(string(c.conceal([]byte(m.model), realKey)), 100))
 	}
 	c.settle(usage)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/tree"
 )
 
@@ -20,6 +21,8 @@ type Grader struct {
 	Tests    []string    `json:"tests,omitempty"` // each must be seen to pass
 	Rubric   []Criterion `json:"rubric,omitempty"`
 	Canaries []string    `json:"canaries,omitempty"`
+	// Planted is tree.Files that only hold a canary. They go with the overlay.
+	Planted store.Digest `json:"planted,omitempty"`
 }
 
 // Criterion is one command of a rubric.

@@ -42,6 +42,8 @@ type Plan struct {
 	System string  `json:"system_prompt,omitempty"` // empty: proofloop's own
 	Grader *Grader `json:"grader,omitempty"`
 	Harbor *Harbor `json:"harbor,omitempty"`
+	// Watched is for an optimisation's trial: the canaries that its gateway looks for, as it does for System.
+	Watched []string `json:"watched,omitempty"`
 }
 
 // Sandbox says where agents and checks run.

@@ -53,6 +53,9 @@ func System(tools bool) (string, error) { return render("system.md", struct{ Too
 // Alone is System for an agent that gets one try at a task, and has no check to repair.
 func Alone(tools bool) (string, error) { return render("alone.md", struct{ Tools bool }{tools}) }
 
+// Proposer is System for the agent that proposes an optimisation's prompts.
+func Proposer(tools bool) (string, error) { return render("proposer.md", struct{ Tools bool }{tools}) }
+
 // Text is the packet as the agent reads it.
 func (p Packet) Text() (string, error) { return render("packet.md", p) }
 

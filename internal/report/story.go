@@ -37,6 +37,9 @@ func Terms(s *run.Status) string {
 	if s.Batch != nil {
 		return benchmarkTerms(s)
 	}
+	if s.Study != nil {
+		return Study(*s.Study)
+	}
 	l := s.Limits
 	budget := l.Budget.String()
 	if l.Tokens > 0 {
@@ -95,6 +98,10 @@ func heading(step run.Step) Line {
 func Verdict(s *run.Status, a run.Attempt) string {
 	why := strings.Join(a.Findings(evidence.Blocking), "; ")
 	switch {
+	case s.Commission != nil && a.Result == run.Submitted:
+		why = "it is for the sweeps to judge"
+	case s.Commission != nil:
+		why = text.Line(a.Notes[0], 400)
 	case a.Result == run.Accepted:
 		why = cmp.Or(strings.Join(a.Findings(evidence.Doubt), "; "), "every check passed")
 	case a.Result == run.CannotSatisfy, a.Result == run.NeedsInput:
@@ -131,10 +138,13 @@ func Cost(spend run.Spend) string {
 // Activity is what a run is doing now: phase, rung, attempt, spend and the agent's latest action.
 func Activity(s *run.Status, action string) string {
 	parts := []string{string(s.State)}
-	if s.Review != nil {
+	switch {
+	case s.Review != nil:
 		return parts[0]
-	} else if s.Batch != nil {
+	case s.Batch != nil:
 		return strings.Join(append(counts(s), fmt.Sprintf("%d running", len(s.Standing.InFlight))), " · ")
+	case s.Study != nil:
+		return optimizationActivity(s, action)
 	}
 	if s.Current != nil {
 		parts = append(parts, fmt.Sprintf("attempt %d of %d", s.Current.N, s.Limits.Attempts), fmt.Sprintf("rung %d", s.Current.Rung))

@@ -22,6 +22,10 @@ func Summarize(s *run.Status) Summary {
 		return summarizeReview(s)
 	case s.Batch != nil:
 		return summarizeBenchmark(s)
+	case s.Study != nil:
+		return summarizeOptimization(s)
+	case s.Commission != nil:
+		return summarizeProposer(s)
 	case s.Trial != nil:
 		return summarizeTrial(s)
 	}

@@ -17,6 +17,11 @@ type Calls struct {
 	// Requests chains the bodies in the order sent: it is the SHA-256 of its own last value followed
 	// by the SHA-256 of the body, both in hex.
 	Requests string `json:"requests_sha256,omitempty"`
+
+	// In an optimisation, Prompted means that some call began with the prompt under test, and Canaries are the
+	// places, in the plan's Watched, of those that were in a call or a reply.
+	Prompted bool  `json:"prompted,omitempty"`
+	Canaries []int `json:"canaries,omitempty"`
 }
 
 // Sent adds a call, whose body has this digest.
@@ -29,6 +34,14 @@ func (c Calls) Sent(model string, body [sha256.Size]byte) Calls {
 // ServedBy adds the model that a reply named, if it named one.
 func (c Calls) ServedBy(model string) Calls {
 	c.Served = including(c.Served, model)
+	return c
+}
+
+// Showing adds what a call or a reply was seen to hold.
+func (c Calls) Showing(prompt bool, canaries []int) Calls {
+	if c.Prompted = c.Prompted || prompt; len(canaries) > 0 {
+		c.Canaries = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Canaries, canaries))))
+	}
 	return c
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/price"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/study"
 	"github.com/proofloop/proofloop/internal/trial"
 )
 
@@ -36,7 +37,7 @@ const (
 	BudgetExhausted Outcome = "budget_exhausted"
 	Failed          Outcome = "failed"
 	Cancelled       Outcome = "cancelled"
-	// Finished is for a benchmark, and for a trial that no gate judges.
+	// Finished is for a benchmark, an optimisation, and a part of one that no gate judges.
 	Finished Outcome = "finished"
 )
 
@@ -88,8 +89,9 @@ type Status struct {
 	Current  *Step     `json:"current"` // the attempt under way
 	Attempts []Attempt `json:"attempts"`
 
-	Standing *Standing    `json:"standing,omitempty"` // of a benchmark
-	Trial    *trial.Trial `json:"trial,omitempty"`    // of a trial that has ended
+	Standing *Standing     `json:"standing,omitempty"` // of a benchmark
+	Course   *study.Course `json:"course,omitempty"`   // of an optimisation
+	Trial    *trial.Trial  `json:"trial,omitempty"`    // of a trial that has ended
 }
 
 // Spend is what model calls have cost.

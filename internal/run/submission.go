@@ -8,6 +8,7 @@ import (
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/study"
 	"github.com/proofloop/proofloop/internal/tree"
 )
 
@@ -22,7 +23,11 @@ type Submission struct {
 	StartedAt time.Time    `json:"started_at"`
 	Review    *Review      `json:"review,omitempty"` // nil: the run is a repair
 	Batch     *Batch       `json:"batch,omitempty"`  // of a benchmark, whose Plan is its manifest
-	// Of is the benchmark that the run is a trial of, and Lease what that has set aside for it to begin with.
+	// Study is of an optimisation, whose Plan is its dossier; and Commission of one of its proposers.
+	Study      *study.Terms `json:"optimization,omitempty"`
+	Commission *Commission  `json:"commission,omitempty"`
+	// Of is the benchmark or the optimisation that the run is a part of, and Lease what that has set aside for
+	// it to begin with.
 	Of    string    `json:"trial_of,omitempty"`
 	Lease money.USD `json:"lease_usd,omitempty"`
 }
@@ -46,6 +51,8 @@ func Begin(s Submission) *Status {
 	status := &Status{Version: Version, Submission: s, State: Preparing, Attempts: []Attempt{}}
 	if s.Batch != nil {
 		status.Standing = &Standing{Page: s.Batch.Tickets, InFlight: []Flight{}}
+	} else if s.Study != nil {
+		status.Course = study.Begin(*s.Study)
 	}
 	return status
 }

@@ -43,6 +43,19 @@ func Line(s string, limit int) string {
 	return string(runes)
 }
 
+// Cell is s as one line that a spreadsheet will not run. Where lists are split at semicolons a cell
+// may begin after one, so a formula there is disarmed too.
+func Cell(s string) string {
+	cells := strings.Split(Line(s, 1000), ";")
+	for i, cell := range cells {
+		start := strings.TrimLeftFunc(cell, func(r rune) bool { return r == '"' || r == ' ' || !unicode.IsPrint(r) })
+		if strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
+			cells[i] = "'" + cell
+		}
+	}
+	return strings.Join(cells, ";")
+}
+
 // LastLine is the last line of s that is not blank, as Line gives it.
 func LastLine(s string, limit int) string {
 	s = strings.TrimSpace(s)

@@ -83,13 +83,13 @@ func (s *Site) Declaring(ctx context.Context, manifests tree.Files) (*Site, erro
 // which set-up ran, so nothing that runs in it has had a network or a secret.
 func (s *Site) startFromSetup(ctx context.Context) (*Workspace, error) {
 	if len(s.Plan.Sandbox.Setup) == 0 {
-		return s.startFromImage(ctx)
+		return s.startFromImage(ctx, Kit{})
 	}
 	if w, err := s.startIfFresh(ctx); w != nil || err != nil {
 		s.Setup.Notes = []string{reused}
 		return w, err
 	}
-	w, err := s.startFromImage(ctx)
+	w, err := s.startFromImage(ctx, Kit{})
 	if err != nil {
 		return nil, err
 	}

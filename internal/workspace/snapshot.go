@@ -105,11 +105,11 @@ func (s *Site) startFromSnapshot(ctx context.Context, spec sandbox.Spec) (*Works
 }
 
 // startFromImage starts the very image that the run was planned with.
-func (s *Site) startFromImage(ctx context.Context) (*Workspace, error) {
+func (s *Site) startFromImage(ctx context.Context, kit Kit) (*Workspace, error) {
 	if err := s.fetch(ctx, s.Plan.Sandbox.Image, s.Plan.Sandbox.ImageID); err != nil {
 		return nil, err
 	}
-	return s.start(ctx, sandbox.Spec{Image: s.Plan.Sandbox.ImageID})
+	return s.start(ctx, sandbox.Spec{Image: s.Plan.Sandbox.ImageID, Bundle: kit.Bundle})
 }
 
 // fetch makes sure that the engine has an image, which another host may have pinned.

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/adapter"
@@ -120,6 +121,25 @@ func (s *Site) ForReader(ctx context.Context, candidate tree.Candidate, kit Kit)
 		return nil, err
 	}
 	return s.start(ctx, spec)
+}
+
+// ForProposer starts a sandbox of the image alone, whose working folder has these files and nothing else.
+func (s *Site) ForProposer(ctx context.Context, files tree.Files, kit Kit) (*Workspace, error) {
+	w, err := s.startFromImage(ctx, kit)
+	if err != nil {
+		return nil, err
+	}
+	brought, err := w.Changes(ctx, w.Dir("."))
+	var stale tree.Files
+	for _, name := range append(pathsOf(brought), ".git") {
+		top, _, _ := strings.Cut(name, "/")
+		stale = append(stale, tree.File{Path: top})
+	}
+	if err = cmp.Or(err, w.Put(ctx, w.Dir("."), stale.With(files))); err != nil {
+		w.Discard()
+		return nil, err
+	}
+	return w, nil
 }
 
 // ForChecks starts a sandbox that is a clean checkout of the base with a change.

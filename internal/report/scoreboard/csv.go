@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/proofloop/proofloop/internal/results"
 	"github.com/proofloop/proofloop/internal/score"
@@ -24,10 +23,10 @@ func CSV(w io.Writer, f *results.File) error {
 	for _, side := range f.Sides() {
 		for _, t := range side.Trials {
 			rows = append(rows, []string{
-				inert(t.Arm), inert(t.Task), strconv.Itoa(t.Trial), inert(string(t.Status)), number(t.Reward), inert(string(t.Claimed)),
+				text.Cell(t.Arm), text.Cell(t.Task), strconv.Itoa(t.Trial), text.Cell(string(t.Status)), number(t.Reward), text.Cell(string(t.Claimed)),
 				strconv.FormatBool(t.FalseCompletion()), number(score.Dollars(&t)), strconv.FormatBool(t.UpperBound),
 				number(score.Float(t.Tokens)), number(score.Float(t.Attempts)), number(t.Wall), number(t.Mergeability),
-				inert(strings.Join(slices.Compact(slices.Sorted(slices.Values(t.Tags))), " ")), inert(t.GradedIn), inert(t.Reason), inert(t.RunID),
+				text.Cell(strings.Join(slices.Compact(slices.Sorted(slices.Values(t.Tags))), " ")), text.Cell(t.GradedIn), text.Cell(t.Reason), text.Cell(t.RunID),
 			})
 		}
 	}
@@ -41,7 +40,7 @@ func SummaryCSV(w io.Writer, f *results.File) error {
 		add := func(scope string, groups ...score.Group) {
 			for _, g := range groups {
 				for _, figure := range figures(g.Summary) {
-					rows = append(rows, append([]string{inert(arm.Name), scope, inert(g.Name)}, figure...))
+					rows = append(rows, append([]string{text.Cell(arm.Name), scope, text.Cell(g.Name)}, figure...))
 				}
 			}
 		}
@@ -99,17 +98,4 @@ func number(x *float64) string {
 		return ""
 	}
 	return strconv.FormatFloat(*x, 'f', -1, 64)
-}
-
-// inert is s as one line that a spreadsheet will not run. Where lists are split at semicolons a cell
-// may begin after one, so a formula there is disarmed too.
-func inert(s string) string {
-	cells := strings.Split(text.Line(s, 1000), ";")
-	for i, cell := range cells {
-		start := strings.TrimLeftFunc(cell, func(r rune) bool { return r == '"' || r == ' ' || !unicode.IsPrint(r) })
-		if strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
-			cells[i] = "'" + cell
-		}
-	}
-	return strings.Join(cells, ";")
 }

@@ -1,0 +1,72 @@
+package scan
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/tree"
+)
+
+const (
+	maxAnswers     = 200 // of one task
+	maxAnswerBytes = 200
+	maxGraderFile  = 1 << 20
+)
+
+var (
+	// answerFile names a file that is nothing but what is expected.
+	answerFile = regexp.MustCompile(`(?i)(^|[/._-])(expected|answers?|golden|want)([/_-].*|\.(txt|out|csv|tsv)|)$`)
+	comparison = regexp.MustCompile(`(?i)assert|expect|want|equal|answer|tobe|[=!]=| = |-eq |grep `)
+	quoted     = regexp.MustCompile(`"([^"\\$]+)"|'([^'\\$]+)'`)
+	numbered   = regexp.MustCompile(`[\pL\pN_.-]*\pN([\pL\pN_.-]*[\pL\pN])?`)
+	operand    = regexp.MustCompile(`(?:\[|\btest) .* ==? (\pL[\pL_-]+)|\bgrep(?: -\w+)* (\pL[\pL_-]+) `)
+)
+
+// Answers lists, in lower case, the literals that a task's graders compare with.
+func Answers(ctx context.Context, s *store.Store, p *plan.Plan) (answers []string, err error) {
+	var folders []store.Digest
+	var commands tree.Files
+	if p.Harbor != nil {
+		folders = harborTests(&p.Harbor.Task)
+	} else {
+		for _, check := range append([]plan.Check{p.Grader.Check}, p.Hidden...) {
+			folders, commands = append(folders, check.Overlay), append(commands, tree.File{Content: []byte(check.Run)})
+		}
+	}
+	files, err := load(ctx, s, folders...)
+	for _, file := range slices.Concat(commands, files) {
+		if len(file.Content) > maxGraderFile || !utf8.Valid(file.Content) {
+			continue
+		}
+		whole := answerFile.MatchString(file.Path)
+		for line := range bytes.Lines(file.Content) {
+			for _, literal := range literals(string(line), whole) {
+				if literal = plain(literal); len(literal) > 1 && len(literal) <= maxAnswerBytes && len(answers) < maxAnswers && !slices.Contains(answers, literal) {
+					answers = append(answers, literal)
+				}
+			}
+		}
+	}
+	return answers, err
+}
+
+func literals(line string, whole bool) (found []string) {
+	if whole {
+		found = append(found, line)
+	} else if !comparison.MatchString(line) || strings.HasPrefix(strings.TrimSpace(line), "#") {
+		return nil
+	}
+	for _, match := range slices.Concat(quoted.FindAllStringSubmatch(line, -1), operand.FindAllStringSubmatch(line, -1)) {
+		found = append(found, match[1]+match[2])
+	}
+	return append(found, numbered.FindAllString(line, -1)...)
+}
+
+// plain is a text as it is compared: in lower case, and with single spaces.
+func plain(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
