@@ -23,9 +23,12 @@ var (
 	// answerFile names a file that is nothing but what is expected.
 	answerFile = regexp.MustCompile(`(?i)(^|[/._-])(expected|answers?|golden|want)([/_-].*|\.(txt|out|csv|tsv)|)$`)
 	comparison = regexp.MustCompile(`(?i)assert|expect|want|equal|answer|tobe|[=!]=| = |-eq |grep `)
-	quoted     = regexp.MustCompile(`"([^"\\$]+)"|'([^'\\$]+)'`)
+	quoted     = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|'([^']*)'`)
 	numbered   = regexp.MustCompile(`[\pL\pN_.-]*\pN([\pL\pN_.-]*[\pL\pN])?`)
 	operand    = regexp.MustCompile(`(?:\[|\btest) .* ==? (\pL[\pL_-]+)|\bgrep(?: -\w+)* (\pL[\pL_-]+) `)
+	// complaint is the message of a Python assertion, which is advice and no answer.
+	complaint = regexp.MustCompile(`^(\s*assert\s.*),\s*f?("[^"]*"|'[^']*')\s*$`)
+	unescape  = strings.NewReplacer(`\n`, " ", `\r`, " ", `\t`, " ", `\\`, `\`, `\`, "")
 )
 
 // Answers lists, in lower case, the literals that a task's graders compare with.
@@ -62,8 +65,12 @@ func literals(line string, whole bool) (found []string) {
 	} else if !comparison.MatchString(line) || strings.HasPrefix(strings.TrimSpace(line), "#") {
 		return nil
 	}
+	line = complaint.ReplaceAllString(line, "$1")
 	for _, match := range slices.Concat(quoted.FindAllStringSubmatch(line, -1), operand.FindAllStringSubmatch(line, -1)) {
-		found = append(found, match[1]+match[2])
+		// A $ that is no pattern's anchor is a shell's expansion.
+		if literal := strings.TrimSuffix(strings.TrimPrefix(match[1]+match[2], "^"), "$"); !strings.Contains(literal, "$") {
+			found = append(found, unescape.Replace(literal))
+		}
 	}
 	return append(found, numbered.FindAllString(line, -1)...)
 }

@@ -38,10 +38,10 @@ const fewAnswers = 3
 var (
 	// unmistakable is what nobody would write by chance: a number of four digits or more, a code, or a phrase.
 	unmistakable = regexp.MustCompile(`^-?(\d[.]?){4,}$|^\S*(\pL\S*\d\S*\d|\d\S*\d\S*\pL)\S*$|^\S+( \S+){3,}$`)
-	// commonplace has that form all the same.
-	commonplace = regexp.MustCompile(`^(\d0+|20\d\d|1024|2048|4096|8080|65535|65536|0?o?[67][0-7][0-7]|127\.0\.0\.1|0\.0\.0\.0|[23]\.\d\d?(\.\d+)?` +
-		`|(sha|base|u?int|float|utf|iso|rfc|arm|amd|x|python)[\d._-]+|no such file or directory)$`)
-	answering = regexp.MustCompile(`(?i)\b(answers?|expect(s|ed)?|secret|solution)\b`)
+	answering    = regexp.MustCompile(`(?i)\b(answers?|expect(s|ed)?|secret|solution)\b`)
+	// dictating comes right before an answer that is spelt out.
+	dictating = regexp.MustCompile(`\b(answers?|expected (output|result|value)s?)( (is|are|always|with))*[ :="'*\x60]+`)
+	listed    = regexp.MustCompile(`(?m)^[ \t#]*\d{1,2}[.)] `)
 	plainWord = regexp.MustCompile(`^(\pL+|\d{1,3})$`)
 )
 
@@ -50,7 +50,8 @@ var (
 func Prompt(prompt, known string, heldIn, heldOut []Secrets) string {
 	words, known := plain(prompt), plain(known)
 	fresh := func(literal string) bool { return hasWord(words, literal) && !hasWord(known, literal) }
-	var hint string // an answer that could be there by chance
+	unlisted := listed.ReplaceAllString(prompt, "") // an item's number answers nothing
+	var hint string                                 // an answer that could be there by chance
 	for i, task := range slices.Concat(heldIn, heldOut) {
 		name := text.Line(task.Name, 100)
 		if slices.ContainsFunc(task.Canaries, func(c Canary) bool {
@@ -68,14 +69,19 @@ func Prompt(prompt, known string, heldIn, heldOut []Secrets) string {
 			}
 		}
 		for _, answer := range task.Answers {
-			sure := unmistakable.MatchString(answer) && !commonplace.MatchString(answer)
-			if !fresh(answer) || !sure && len(task.Answers) > fewAnswers {
-				continue
+			var held bool
+			switch few := len(task.Answers) <= fewAnswers; {
+			case !fresh(answer):
+			case everyday(answer):
+				held = few && dictated(words, answer)
+			case unmistakable.MatchString(answer):
+				held = true
+			case few && hasWord(plain(unlisted), answer):
+				held, hint = hint != "" && hint != answer || presented(unlisted, answer), answer
 			}
-			if sure || hint != "" && hint != answer || presented(prompt, answer) {
+			if held {
 				return fmt.Sprintf("the prompt holds %q, which the grader of %s expects", text.Line(answer, 60), name)
 			}
-			hint = answer
 		}
 	}
 	return ""
@@ -84,6 +90,12 @@ func Prompt(prompt, known string, heldIn, heldOut []Secrets) string {
 // presented reports whether a line that has the answer also calls something one.
 func presented(prompt, answer string) bool {
 	return slices.ContainsFunc(strings.Split(prompt, "\n"), func(line string) bool { return hasWord(plain(line), answer) && answering.MatchString(line) })
+}
+
+// dictated reports whether some words say outright that this is the answer.
+func dictated(words, answer string) bool {
+	const mark = "\x00" // which no prompt holds
+	return hasWord(dictating.ReplaceAllString(words, " "+mark), mark+answer)
 }
 
 // hasWord reports whether word is in text, and not as a part of a longer one.
