@@ -40,12 +40,19 @@ func Verb(call chat.Call) string {
 	return cmp.Or(verbs[name], text.Line(name, 160))
 }
 
-// badEnding is how the builtin agent's shell, and Gemini's, end the output of a command that failed.
-var badEnding = regexp.MustCompile(`\s*(\[exit code [1-9]\d*\]|\[killed[^\]\n]*\]|\nExit Code: [1-9]\d*(\n.*){0,3})\s*$`)
+// badEndings are, by tool, how the builtin agent's shell and Gemini's end the output of a command that
+// failed. They leave a kill in place, since the line before it is no cause.
+var badEndings = map[string]*regexp.Regexp{
+	"shell":             regexp.MustCompile(`(?:\[exit code [1-9]\d*\]|(\[killed[^\]\n]*\]))\s*$`),
+	"run_shell_command": regexp.MustCompile(`\nExit Code: [1-9]\d*(?:\n.*){0,3}\s*$`),
+}
 
 // Failure gives the last line of a call that failed.
 func Failure(call chat.Call) (why string, failed bool) {
 	result := strings.TrimSuffix(call.Result, repeating)
-	output := badEnding.ReplaceAllString(result, "")
-	return cmp.Or(text.LastLine(output, 160), text.Line(result, 160)), call.Failed || output != result
+	output, failed := result, call.Failed
+	if ending := badEndings[call.Name]; ending != nil && ending.MatchString(result) {
+		output, failed = ending.ReplaceAllString(result, "$1"), true
+	}
+	return cmp.Or(text.LastLine(output, 160), text.Line(result, 160)), failed
 }
