@@ -54,10 +54,10 @@ func Load(ctx context.Context, r plan.Request, b *contract.Benchmark, only []str
 	if err != nil {
 		return nil, err
 	}
-	return load(ctx, r, b, distinct(all), only)
+	return loadPlaces(ctx, r, b, distinct(all), only)
 }
 
-func load(ctx context.Context, r plan.Request, b *contract.Benchmark, all []place, only []string) (*Corpus, error) {
+func loadPlaces(ctx context.Context, r plan.Request, b *contract.Benchmark, all []place, only []string) (*Corpus, error) {
 	slices.SortFunc(all, func(x, y place) int { return cmp.Compare(x.name, y.name) })
 	r.Private = append(slices.Clip(r.Private), RealPath(b.Path))
 	for _, p := range all {

@@ -39,6 +39,8 @@ func Landings(ctx context.Context, s *store.Store, id string) ([]trial.Trial, er
 	status, err := run.Load(ctx, s, id)
 	if err != nil {
 		return nil, err
+	} else if status.Standing == nil {
+		return nil, fault.Permanent("the run %s is no benchmark", id)
 	}
 	return landings(ctx, s, status)
 }

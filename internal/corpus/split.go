@@ -22,7 +22,8 @@ func LoadSplit(ctx context.Context, r plan.Request, o *contract.Optimization) (*
 	all, named := slices.Concat(in, out), map[string]place{}
 	for _, p := range all {
 		switch first, taken := named[p.name]; {
-		case !taken, slices.ContainsFunc(o.Exclude, p.matches):
+		case slices.ContainsFunc(o.Exclude, p.matches):
+		case !taken:
 			named[p.name] = p
 		case first.partition() != p.partition():
 			return nil, o.Errorf(p.key, "the task %s is in both held_in (%s) and held_out (%s): a task that the proposer hears of is not held out", p.name, first.dir, p.dir)
@@ -30,7 +31,7 @@ func LoadSplit(ctx context.Context, r plan.Request, o *contract.Optimization) (*
 			return nil, o.Errorf(p.key, "the task id %s is in %s twice (%s and %s): each task needs an id of its own", p.name, p.partition(), first.dir, p.dir)
 		}
 	}
-	c, err := load(ctx, r, &o.Benchmark, all, nil)
+	c, err := loadPlaces(ctx, r, &o.Benchmark, all, nil)
 	if err == nil {
 		err = c.Refusal()
 	}

@@ -119,7 +119,7 @@ func (a *assessment) calibrate(task int, t trial.Trial, found scan.Finding) {
 	drop := study.Drop{Index: task, Task: t.Task}
 	if found.Unscored != "" {
 		drop.Why = "it was not scored: " + found.Unscored
-	} else if took := time.Duration(*t.Wall * float64(time.Second)); a.MaxDuration > 0 && took > a.MaxDuration {
+	} else if took := time.Duration(*cmp.Or(t.Wall, new(0.0)) * float64(time.Second)); a.MaxDuration > 0 && took > a.MaxDuration {
 		drop.Why = fmt.Sprintf("it took %s, and max_task_duration is %s", text.Duration(took), text.Duration(a.MaxDuration))
 	}
 	if drop.Why != "" && !slices.ContainsFunc(a.Unfit, func(d study.Drop) bool { return d.Index == task }) {
