@@ -3,8 +3,8 @@
 package annals
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/brief"
@@ -93,7 +93,7 @@ func Read(ctx context.Context, s *store.Store, status *run.Status) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{auditor: auditor{store: s, dossier: d}, spent: map[int]money.USD{}, Result: Result{
+	r := &reader{auditor: auditor{store: s, dossier: d, audited: map[string]study.Sweep{}, replayed: study.Begin(c.Terms)}, spent: map[int]money.USD{}, Result: Result{
 		Version: run.Version, RunID: status.ID, Stop: run.Known(c.Stop), Why: c.Why, Terms: c.Terms,
 		Prompt: string(best), Original: d.Original, Kept: len(c.Lineage) - 1, Gain: c.Gain,
 		UpperBound: status.UpperBound, Budget: d.Facts.Budget, StartedAt: status.StartedAt,
@@ -102,9 +102,10 @@ func Read(ctx context.Context, s *store.Store, status *run.Status) (*Result, err
 	if !d.Unmetered {
 		r.Cost = &status.Cost
 	}
+	r.get(ctx, status.Plan)
 	for n := 1; n <= c.Entries; n++ {
 		if entry, err := run.LoadEntry(ctx, s, status.ID, n); r.check(err) {
-			r.add(ctx, entry)
+			r.add(ctx, n, entry)
 		}
 	}
 	for _, p := range study.Partitions {
@@ -124,7 +125,7 @@ type reader struct {
 	spent map[int]money.USD // by round
 }
 
-func (r *reader) add(ctx context.Context, entry study.Entry) {
+func (r *reader) add(ctx context.Context, n int, entry study.Entry) {
 	switch s := entry.Sweep; {
 	case s != nil:
 		r.spent[s.Round] += s.Cost
@@ -139,6 +140,8 @@ func (r *reader) add(ctx context.Context, entry study.Entry) {
 		r.spent[entry.Proposal.Round] += entry.Proposal.Cost
 	case entry.Round != nil:
 		r.Rounds = append(r.Rounds, r.round(ctx, *entry.Round))
+	default:
+		r.object("entry %d is empty", n)
 	}
 }
 
@@ -151,9 +154,11 @@ func (r *reader) round(ctx context.Context, decided study.Round) Round {
 	if r.decision(decided); decided.Reason == study.InvalidProposal {
 		return round
 	}
-	before, beforeErr := r.store.Get(ctx, decided.Controls[0].Prompt)
-	after, afterErr := r.store.Get(ctx, p.Prompt)
-	round.Before, round.After = string(before), string(after)
-	r.check(cmp.Or(beforeErr, afterErr, r.store.GetJSON(ctx, p.Rationale, &round.Rationale), r.store.GetJSON(ctx, decided.Attribution, &round.Attribution)))
+	if round.After = string(r.get(ctx, p.Prompt)); len(decided.Controls) > 0 {
+		round.Before = string(r.get(ctx, decided.Controls[0].Prompt))
+	}
+	whose := fmt.Sprintf("round %d", decided.N)
+	r.decode(ctx, whose, "rationale", p.Rationale, &round.Rationale)
+	r.decode(ctx, whose, "attribution", decided.Attribution, &round.Attribution)
 	return round
 }
