@@ -2,6 +2,7 @@ package rounds
 
 import (
 	_ "embed"
+	"fmt"
 	"html/template"
 	"strings"
 
@@ -29,6 +30,7 @@ var (
 		"gain":       report.Gain,
 		"points":     report.Points,
 		"percent":    scoreboard.Percent,
+		"score":      func(z float64) string { return fmt.Sprintf("%.2f", z) },
 		"spent":      spent,
 		"cost":       roundCost,
 		"audit":      audit,

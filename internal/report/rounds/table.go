@@ -100,6 +100,9 @@ func audit(a annals.Audit) string {
 
 // Diff is from the original prompt to the best, for `git apply` or `patch -p1`.
 func Diff(r *annals.Result, name string) []byte {
+	if strings.Contains(name, " ") { // at which patch would end it
+		name += "\t"
+	}
 	patch := diff.Diff("a/"+name, []byte(r.Original), "b/"+name, []byte(r.Prompt))
 	_, rest, _ := bytes.Cut(patch, []byte("\n")) // a line that only names the command
 	return rest
