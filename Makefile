@@ -59,7 +59,7 @@ battery: ready
 
 # Adds a history for each story that has none. Those that exist stay: released runs look like them.
 histories: ready
-	@$(GO_TEST) ./e2e -run='TestStories|ContinuesAsNew' -record=$(CURDIR)/workflows/testdata
+	@$(GO_TEST) ./e2e -run='TestStories|ContinuesAsNew|TwoHundredRounds' -record=$(CURDIR)/workflows/testdata
 
 lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK) $(TOOLS)/python/bin/shellcheck $(NODE_MODULES)/.bin/tsc
 	go vet ./...
@@ -68,7 +68,7 @@ lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK) $(TOOLS)/python/bin/shellcheck $(NODE_MO
 	$(WORKFLOWCHECK) ./workflows
 	$(TOOLS)/python/bin/ruff check examples
 	$(TOOLS)/python/bin/ruff format --check examples
-	$(TOOLS)/python/bin/mypy --strict examples/search-agent examples/demo/project/fare.py
+	$(TOOLS)/python/bin/mypy --strict examples/search-agent examples/optimize examples/demo/project/fare.py
 	$(TOOLS)/python/bin/mypy --strict $$(find examples/corpus/*/repo examples/corpus/*/environment -name '*.py' ! -path '*/tests/*')
 	for step in examples/corpus/*/steps/*/solution; do $(TOOLS)/python/bin/mypy --strict $$step || exit; done
 	$(TOOLS)/python/bin/ruff check $(PYTHON_HOOKS)
