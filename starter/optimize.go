@@ -14,7 +14,6 @@ import (
 	"github.com/proofloop/proofloop/internal/corpus"
 	"github.com/proofloop/proofloop/internal/dossier"
 	"github.com/proofloop/proofloop/internal/money"
-	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/study"
@@ -69,7 +68,10 @@ func (a *app) optimize(ctx context.Context, o optimizeOptions) error {
 	if err != nil {
 		return err
 	}
-	wish.Inputs, wish.Original = in.Hash(), plan.Hash(in.Saved)
+	wish.Inputs = in.Hash()
+	if wish.Saved, err = a.store.Put(ctx, in.Saved); err != nil {
+		return err
+	}
 	outlook := outlookOf(in)
 	if o.dryRun {
 		return a.result(outlook, func() {

@@ -8,15 +8,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/proofloop/proofloop/internal/annals"
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/fault"
-	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/report/rounds"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/study"
 )
 
@@ -24,13 +25,13 @@ const resultFile = "result.json"
 
 // delivery is where an optimisation came from, and where its result goes.
 type delivery struct {
-	File     string `json:"file"`
-	Inputs   string `json:"inputs_sha256"`
-	Folder   string `json:"folder,omitempty"` // empty: in the home
-	Prompt   string `json:"prompt"`           // the user's own file
-	Original string `json:"prompt_hash"`      // of that, as the run began
-	Write    bool   `json:"write,omitempty"`
-	Filed    bool   `json:"filed,omitempty"` // the result's files have been written
+	File   string       `json:"file"`
+	Inputs string       `json:"inputs_sha256"`
+	Folder string       `json:"folder,omitempty"` // empty: in the home
+	Prompt string       `json:"prompt"`           // the user's own file
+	Saved  store.Digest `json:"prompt_sha256"`    // that file, as the run began
+	Write  bool         `json:"write,omitempty"`
+	Filed  bool         `json:"filed,omitempty"` // the result's files have been written
 }
 
 // fit refuses a folder that has anything but this run's files, which would be written over.
@@ -67,7 +68,7 @@ func (a *app) concludeOptimization(ctx context.Context, v view) error {
 	}
 	undelivered := a.withOrigin(ctx, v.ID, func(from *origin) error {
 		if to := from.Delivery; to.Write && !from.Delivered {
-			err = a.rewritePrompt(r, to)
+			err = a.rewritePrompt(ctx, r, to)
 			from.Delivered = r.Written != ""
 		}
 		return a.writeFolder(ctx, r, &from.Delivery)
@@ -99,7 +100,7 @@ func (a *app) keepOptimization(ctx context.Context, v view) error {
 }
 
 // rewritePrompt puts the best prompt in the user's file, saved as that was, unless there is a reason not to.
-func (a *app) rewritePrompt(r *annals.Result, to delivery) error {
+func (a *app) rewritePrompt(ctx context.Context, r *annals.Result, to delivery) error {
 	var why string
 	switch {
 	case r.Kept == 0:
@@ -115,11 +116,15 @@ func (a *app) rewritePrompt(r *annals.Result, to delivery) error {
 		a.tell(to.Prompt + " is left as it is: " + why)
 		return nil
 	}
+	original, err := a.store.Get(ctx, to.Saved)
+	if err != nil {
+		return err
+	}
 	saved, err := os.ReadFile(to.Prompt)
 	if now, _ := contract.Prose(saved); now == r.Prompt { // by a command that was killed just after
 		r.Written = to.Prompt
 		return nil
-	} else if err != nil || plan.Hash(saved) != to.Original {
+	} else if err != nil || !bytes.Equal(saved, original) {
 		return fmt.Errorf("%s has changed since the run began, and is left as it is: the best prompt is with the run's other files", to.Prompt)
 	}
 	if err := renameio.WriteFile(to.Prompt, contract.SavedLike(r.Prompt, saved), 0o644); err != nil {
@@ -140,12 +145,13 @@ func (a *app) writeFolder(ctx context.Context, r *annals.Result, wish *delivery)
 	var table bytes.Buffer
 	result, resultErr := json.MarshalIndent(r, "", "  ")
 	page, pageErr := rounds.Page(r)
-	err := errors.Join(resultErr, pageErr, rounds.CSV(&table, r), os.MkdirAll(to.Folder, 0o700))
+	patch, patchErr := a.promptPatch(ctx, r, to)
+	err := errors.Join(resultErr, pageErr, patchErr, rounds.CSV(&table, r), os.MkdirAll(to.Folder, 0o700))
 	for _, file := range []struct {
 		name    string
 		content []byte
 	}{
-		{resultFile, append(result, '\n')}, {"prompt.md", []byte(r.Prompt)}, {"prompt.diff", rounds.Diff(r, filepath.Base(to.Prompt))},
+		{resultFile, append(result, '\n')}, {"prompt.md", []byte(r.Prompt)}, {"prompt.diff", patch},
 		{"rounds.csv", table.Bytes()}, {"report.html", page},
 	} {
 		// One that is there may have been edited since.
@@ -162,4 +168,13 @@ func (a *app) writeFolder(ctx context.Context, r *annals.Result, wish *delivery)
 	}
 	wish.Filed = true
 	return nil
+}
+
+// promptPatch applies to the user's file as it was saved, unless that is UTF-16, which no patch can be.
+func (a *app) promptPatch(ctx context.Context, r *annals.Result, to delivery) ([]byte, error) {
+	saved, err := a.store.Get(ctx, to.Saved)
+	if !utf8.Valid(saved) || r.Kept == 0 {
+		saved = []byte(r.Original)
+	}
+	return rounds.Diff(filepath.Base(to.Prompt), saved, contract.SavedLike(r.Prompt, saved)), err
 }

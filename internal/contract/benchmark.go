@@ -69,13 +69,7 @@ type SandboxDefaults struct {
 // Trials is how often each task is tried.
 type Trials int
 
-func (t *Trials) set(text string) error {
-	n, err := strconv.Atoi(text)
-	if *t = Trials(n); err != nil || n < 1 || n > MaxTrials {
-		return fmt.Errorf("must be a whole number from 1 to %d, not %q", MaxTrials, text)
-	}
-	return nil
-}
+func (t *Trials) set(text string) error { return setCount(t, text, MaxTrials) }
 
 // Share is a part of a whole.
 type Share float64

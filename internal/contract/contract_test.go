@@ -165,6 +165,8 @@ func TestTheDocumentedContractsAreValid(t *testing.T) {
 		switch {
 		case strings.Contains(example, "\ntasks:"):
 			_, err = ReadBenchmark("c.yaml")
+		case strings.Contains(example, "\nheld_in:"):
+			_, err = ReadOptimization("c.yaml")
 		case strings.Contains(example, "\ngrader:"):
 			_, err = ReadTask("c.yaml")
 		case err == nil:

@@ -41,12 +41,17 @@ type Optimization struct {
 	ProposerTimeout Duration `yaml:"proposer_timeout"`
 
 	Rounds          Count    `yaml:"rounds"`
-	BaselineRuns    Count    `yaml:"baseline_runs"`
+	BaselineRuns    Repeats  `yaml:"baseline_runs"`
 	Z               Z        `yaml:"z"`
 	Policy          string   `yaml:"policy"`
 	MinStable       Trials   `yaml:"min_stable_tasks"`
 	MaxTaskDuration Duration `yaml:"max_task_duration"`
 }
+
+// Repeats is a number of sweeps.
+type Repeats int
+
+func (r *Repeats) set(text string) error { return setCount(r, text, maxRepeats) }
 
 // Z is how many standard errors count as more than noise.
 type Z float64
@@ -83,8 +88,6 @@ func (o *Optimization) validateTerms() error {
 		return o.Errorf("prompt", "%s names no prompt to improve: add prompt: prompt.md", o.Path)
 	case o.Policy != "paired" && o.Policy != "band":
 		return o.Errorf("policy", "policy must be paired or band, not %q", o.Policy)
-	case o.BaselineRuns > maxRepeats:
-		return o.Errorf("baseline_runs", "baseline_runs must be a whole number from 1 to %d", maxRepeats)
 	case o.Trials > maxRepeats:
 		return o.Errorf("trials", "in an optimisation, trials is for each sweep, and must be from 1 to %d", maxRepeats)
 	case bool(o.Proposer.ReadOnly) || o.Proposer.Attempts != 0 || o.Proposer.Context != "":

@@ -27,12 +27,14 @@ type Count int
 // maxCount is there because more attempts would outgrow one workflow's history.
 const maxCount = 200
 
-func (c *Count) set(text string) error {
+func (c *Count) set(text string) error { return setCount(c, text, maxCount) }
+
+func setCount[T ~int](into *T, text string, most int) error {
 	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 || n > maxCount {
-		return fmt.Errorf("must be a whole number from 1 to %d, not %q", maxCount, text)
+	if err != nil || n < 1 || n > most {
+		return fmt.Errorf("must be a whole number from 1 to %d, not %q", most, text)
 	}
-	*c = Count(n)
+	*into = T(n)
 	return nil
 }
 

@@ -50,7 +50,9 @@ func (r paired) measure(c *Course, round Round, p Partition, on scope) Measure {
 		tables = append(tables, stats.Chosen{Table: table, By: n, Chance: func(passes int) float64 { return record.chance(start, n, passes) }})
 	}
 	test := stats.Paired(tables)
-	m := Measure{Reference: on.rate(sweeps...) - test.Excess, Noise: c.Z * test.Spread, Z: &test.Z}
+	m := Measure{Reference: on.rate(slices.Concat(earlier, controls)...), Z: &test.Z}
+	// What the choice of tasks explains of a change is noise too.
+	m.Noise = max(0, c.Z*test.Spread+math.Abs(on.rate(sweeps...)-m.Reference)-math.Abs(test.Excess))
 	if _, most := r.controls(c.Terms); p == HeldIn {
 		m.outcome = r.heldIn(test.Z/c.Z, len(sweeps), len(earlier)+len(controls) >= most)
 	} else {

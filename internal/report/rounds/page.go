@@ -76,7 +76,7 @@ type change struct{ Class, Text string }
 
 func changes(before, after string) (lines []change) {
 	const header, longest = 2, 400
-	all := strings.Split(strings.TrimSuffix(string(Diff(&annals.Result{Original: before, Prompt: after}, brief.PromptFile)), "\n"), "\n")
+	all := strings.Split(strings.TrimSuffix(string(Diff(brief.PromptFile, []byte(before), []byte(after))), "\n"), "\n")
 	for _, line := range all[min(header, len(all)):] {
 		if len(lines) == longest {
 			return append(lines, change{"hunk", "…"})

@@ -68,7 +68,7 @@ func TestGitAppliesTheDiff(t *testing.T) {
 	for i, before := range texts {
 		name := []string{"prompt.md", "my prompt é.md"}[i%2]
 		for _, after := range texts {
-			patch := Diff(&annals.Result{Original: before, Prompt: after}, name)
+			patch := Diff(name, []byte(before), []byte(after))
 			if before == after {
 				assert.Empty(t, patch)
 				continue
@@ -81,7 +81,7 @@ func TestGitAppliesTheDiff(t *testing.T) {
 			assert.Equal(t, after, string(patched))
 		}
 	}
-	assert.Contains(t, string(Diff(result("new"), "a b")), "--- a/a b\t\n+++ b/a b\t\n", "patch ends a name at a space, unless a tab follows")
+	assert.Contains(t, string(Diff("a b", nil, []byte("new"))), "--- a/a b\t\n+++ b/a b\t\n", "patch ends a name at a space, unless a tab follows")
 }
 
 func TestTheLineageHasACommitForEachKeptPrompt(t *testing.T) {

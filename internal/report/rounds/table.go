@@ -98,12 +98,12 @@ func audit(a annals.Audit) string {
 	return fmt.Sprintf("passed: %s, each with its trials, scan and attribution; %s in all", text.Count(a.Decisions, "decision"), text.Count(a.Trials, "trial"))
 }
 
-// Diff is from the original prompt to the best, for `git apply` or `patch -p1`.
-func Diff(r *annals.Result, name string) []byte {
+// Diff is from one prompt to another, for `git apply` or `patch -p1`.
+func Diff(name string, before, after []byte) []byte {
 	if strings.Contains(name, " ") { // at which patch would end it
 		name += "\t"
 	}
-	patch := diff.Diff("a/"+name, []byte(r.Original), "b/"+name, []byte(r.Prompt))
+	patch := diff.Diff("a/"+name, before, "b/"+name, after)
 	_, rest, _ := bytes.Cut(patch, []byte("\n")) // a line that only names the command
 	return rest
 }
