@@ -23,14 +23,17 @@ import (
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 
+	"github.com/proofloop/proofloop/internal/annals"
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/corpus"
+	"github.com/proofloop/proofloop/internal/dossier"
 	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/localserver"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/results"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/study"
 	"github.com/proofloop/proofloop/workers"
 	"github.com/proofloop/proofloop/workflows"
 )
@@ -46,12 +49,42 @@ func TestALongBenchmarkContinuesAsNewAndLosesNoTrial(t *testing.T) {
 	m := beginMarathon(t, 500, 8)
 	histories := m.finish()
 	require.Greater(t, len(histories), 1)
+	replayAll(t, workflows.Benchmark, histories)
+	recordPacked(t, "benchmark_continued", histories[1])
+}
+
+func TestTwoHundredRoundsStayWithinTheLimitsOfAHistory(t *testing.T) {
+	m, tasks := newMarathon(t), writeTrivialTasks(t, 2).dir
+	names, err := filepath.Glob(filepath.Join(tasks, "*"))
+	require.NoError(t, err)
+	file := filepath.Join(t.TempDir(), "optimize.yaml")
+	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil, `{held_in: [%q], held_out: [%q], prompt: optimize.yaml, rounds: 200, policy: band,
+		allow_network: false, ladder: [{agent: oracle}], proposer: {agent: command, run: propose}}`, names[0], names[1]), 0o600))
+	written, err := contract.ReadOptimization(file)
+	require.NoError(t, err)
+	in, err := dossier.Read(t.Context(), m.request(), written)
+	require.NoError(t, err)
+	submission, err := in.Submit(t.Context(), &m.engine, marathonID, "")
+	require.NoError(t, err)
+	m.start(submission)
+
+	histories := m.histories()
+	result, err := annals.Read(t.Context(), m.store, m.status())
+	require.NoError(t, err)
+	require.Equal(t, study.RoundsComplete, result.Stop.V, result.Why)
+	require.Equal(t, annals.Audit{Passed: true, Decisions: 200, Trials: 406, Problems: []string{}}, result.Audit)
+	require.EqualValues(t, 406, m.engine.graded.Load())
+	require.Greater(t, len(histories), 1)
+	replayAll(t, workflows.Optimize, histories)
+	recordPacked(t, "optimize_continued", histories[1])
+}
+
+func replayAll(t *testing.T, workflow any, histories []*history.History) {
 	for _, h := range histories {
 		replayer := worker.NewWorkflowReplayer()
-		replayer.RegisterWorkflow(workflows.Benchmark)
+		replayer.RegisterWorkflow(workflow)
 		require.NoError(t, replayer.ReplayWorkflowHistoryWithOptions(quiet, h, worker.ReplayWorkflowHistoryOptions{}))
 	}
-	recordPacked(t, "benchmark_continued", histories[1])
 }
 
 // BenchmarkTenThousand is the real server, workflows, activities and store, on sandboxes that take no
@@ -75,10 +108,11 @@ func BenchmarkTenThousand(b *testing.B) {
 	}
 }
 
-// marathon is a benchmark of many trials, whose worker is this process.
+// marathon is a run of many trials, whose worker is this process.
 type marathon struct {
 	testing.TB
-	trials int
+	trials int // of a benchmark
+	home   home.Home
 	server localserver.Info
 	store  *store.Store
 	client *workers.Client
@@ -87,31 +121,42 @@ type marathon struct {
 
 const marathonID = "marathon"
 
+func newMarathon(t testing.TB) *marathon {
+	h := home.Home(t.TempDir())
+	s, err := store.Open(h.Store())
+	require.NoError(t, err)
+	return &marathon{TB: t, home: h, store: s, server: startServer(t, h)}
+}
+
+func (m *marathon) request() plan.Request { return plan.Request{Home: string(m.home), Store: m.store} }
+
 func beginMarathon(t testing.TB, trials, concurrency int) *marathon {
-	ctx, dir, h := t.Context(), t.TempDir(), home.Home(t.TempDir())
-	m := &marathon{TB: t, trials: trials, server: startServer(t, h)}
-	file := filepath.Join(dir, "bench.yaml")
+	m, file := newMarathon(t), filepath.Join(t.TempDir(), "bench.yaml")
 	require.NoError(t, os.WriteFile(file, fmt.Appendf(nil,
 		"tasks: [%q]\ntrials: %d\nconcurrency: %d\nallow_network: false\nladder: [{agent: oracle}]\n", writeTrivialTasks(t, 100).dir, trials/100, concurrency), 0o600))
 	written, err := contract.ReadBenchmark(file)
 	require.NoError(t, err)
-	m.store, err = store.Open(h.Store())
+	c, err := corpus.Load(t.Context(), m.request(), written, nil)
 	require.NoError(t, err)
-	c, err := corpus.Load(ctx, plan.Request{Home: string(h), Store: m.store}, written, nil)
+	submission, err := c.Submit(t.Context(), m.store, marathonID, c.Facts(), c.Lacking(c.Facts(), false))
 	require.NoError(t, err)
-	submission, err := c.Submit(ctx, m.store, marathonID, c.Facts(), c.Lacking(c.Facts(), false))
-	require.NoError(t, err)
-	require.NoError(t, m.store.Save(ctx, run.StatusRecord(marathonID), run.Begin(submission)))
-
-	m.client, err = workers.Connect(ctx, h, func(string) {})
-	require.NoError(t, err)
-	t.Cleanup(m.client.Close)
-	_, err = m.client.Start(ctx, submission)
-	require.NoError(t, err)
-	stop, err := m.client.Serve(ctx, marathonID, m.store, &m.engine, false)
-	require.NoError(t, err)
-	t.Cleanup(stop)
+	m.trials = trials
+	m.start(submission)
 	return m
+}
+
+func (m *marathon) start(submission run.Submission) {
+	ctx := m.Context()
+	err := m.store.Save(ctx, run.StatusRecord(marathonID), run.Begin(submission))
+	require.NoError(m, err)
+	m.client, err = workers.Connect(ctx, m.home, func(string) {})
+	require.NoError(m, err)
+	m.Cleanup(m.client.Close)
+	_, err = m.client.Start(ctx, submission)
+	require.NoError(m, err)
+	stop, err := m.client.Serve(ctx, marathonID, m.store, &m.engine, false)
+	require.NoError(m, err)
+	m.Cleanup(stop)
 }
 
 func startServer(t testing.TB, h home.Home) (info localserver.Info) {
@@ -151,10 +196,8 @@ func (m *marathon) memory() (heap, server float64) {
 }
 
 // finish checks that each trial ran once, and gives the benchmark's histories in order.
-func (m *marathon) finish() (histories []*history.History) {
-	closedBy, err := m.client.Wait(m.Context(), marathonID)
-	require.NoError(m, err)
-	require.NoError(m, closedBy)
+func (m *marathon) finish() []*history.History {
+	histories := m.histories()
 	f, err := corpus.Gather(m.Context(), m.store, m.status())
 	require.NoError(m, err)
 	require.Equal(m, results.Finished, f.Stop)
@@ -162,6 +205,14 @@ func (m *marathon) finish() (histories []*history.History) {
 	require.Empty(m, f.Discarded)
 	require.Equal(m, m.trials, f.Summary[0].Overall.PassRate.Count)
 	require.EqualValues(m, m.trials, m.engine.graded.Load())
+	return histories
+}
+
+// histories waits for the end, and checks that each is a tenth of Temporal's limits at most.
+func (m *marathon) histories() (histories []*history.History) {
+	closedBy, err := m.client.Wait(m.Context(), marathonID)
+	require.NoError(m, err)
+	require.NoError(m, closedBy)
 	require.Zero(m, m.engine.open.Load())
 
 	temporal, err := client.Dial(client.Options{HostPort: m.server.Address, Logger: quiet})
@@ -175,6 +226,8 @@ func (m *marathon) finish() (histories []*history.History) {
 			h.Events = append(h.Events, event)
 		}
 		require.Less(m, len(h.Events), 5000)
+		require.Less(m, h.Size(), 5<<20)
+		m.Logf("a history of %d events and %d kB", len(h.Events), h.Size()/1000)
 		histories, execution = slices.Insert(histories, 0, h), h.Events[0].GetWorkflowExecutionStartedEventAttributes().GetContinuedExecutionRunId()
 	}
 	return histories

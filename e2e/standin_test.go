@@ -13,7 +13,8 @@ import (
 	"github.com/proofloop/proofloop/sandbox"
 )
 
-// standIn is an engine whose sandboxes do nothing and take no time, and whose verifiers all give 1.
+// standIn is an engine whose sandboxes do nothing and take no time, whose verifiers all give 1, and
+// whose proposers all leave the same.
 type standIn struct {
 	sandbox.Backend
 	open, graded atomic.Int64
@@ -39,6 +40,7 @@ func (*standInBox) ID() string                                            { retu
 func (*standInBox) Write(context.Context, sandbox.Files, io.Reader) error { return nil }
 func (*standInBox) Peek(context.Context, string) ([]byte, error)          { return nil, nil }
 func (*standInBox) StopCommands(context.Context) error                    { return nil }
+func (*standInBox) StopAll(context.Context) error                         { return nil }
 func (b *standInBox) Discard()                                            { b.engine.open.Add(-1) }
 
 func (b *standInBox) Run(_ context.Context, c sandbox.Command) (sandbox.Exit, error) {
@@ -48,10 +50,18 @@ func (b *standInBox) Run(_ context.Context, c sandbox.Command) (sandbox.Exit, er
 	return sandbox.Exit{}, nil
 }
 
+func (*standInBox) Changes(context.Context, string) ([]sandbox.Change, error) { return nil, nil }
+
 func (*standInBox) Read(_ context.Context, wanted sandbox.Files) (io.ReadCloser, error) {
 	var files tree.Files
-	if path.Join(wanted.Dir, wanted.Paths[0]) == "/logs/verifier" {
+	switch path.Join(wanted.Dir, wanted.Paths[0]) {
+	case "/logs/verifier":
 		files = tree.Files{{Path: "verifier/reward.txt", Mode: tree.Regular, Content: []byte("1")}}
+	case "/workspace/prompt.md":
+		files = tree.Files{
+			{Path: "prompt.md", Mode: tree.Regular, Content: []byte("Be polite.")},
+			{Path: "rationale.json", Mode: tree.Regular, Content: []byte(`{"hypothesis": "haste", "fix": "manners"}`)},
+		}
 	}
 	archive, err := files.Archive()
 	return io.NopCloser(bytes.NewReader(archive)), err

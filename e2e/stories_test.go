@@ -62,7 +62,7 @@ func tell(t *testing.T, stories string, vars ...string) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "exits": exits, "field": field, "model": model, "await": await, "get": get,
 			"registry": registry, "sandboxes": sandboxes, "record": record, "kill-server": killServer,
-			"expand": expand, "site": site,
+			"expand": expand, "site": site, "havoc": havoc,
 		},
 	})
 }

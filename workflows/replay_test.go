@@ -22,6 +22,7 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 		"verify_verified", "verify_concerns", "verify_blocked",
 		"benchmark_finished", "benchmark_budget", "benchmark_infra", "benchmark_cancelled", "benchmark_continued",
 		"trial_repair", "trial_lone", "trial_harbor", "trial_infra", "trial_cut",
+		"optimize_complete", "optimize_ceiling", "optimize_infra", "optimize_cancelled", "optimize_killed", "optimize_continued", "propose_",
 	} {
 		histories, err := filepath.Glob("testdata/" + string(outcome) + "*")
 		require.NoError(t, err)
@@ -44,7 +45,7 @@ func replay(t *testing.T, path string) {
 	history, err := client.HistoryFromJSON(text, client.HistoryJSONOptions{})
 	require.NoError(t, err)
 	replayer := worker.NewWorkflowReplayer()
-	for _, workflow := range []any{Repair, Verify, Benchmark, Trial} {
+	for _, workflow := range []any{Repair, Verify, Benchmark, Trial, Optimize, Propose} {
 		replayer.RegisterWorkflow(workflow)
 	}
 	require.NoError(t, replayer.ReplayWorkflowHistory(quiet, history))
