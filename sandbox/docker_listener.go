@@ -10,7 +10,15 @@ import (
 )
 
 func (s *dockerSandbox) Listen(ctx context.Context, port int) (net.Listener, error) {
-	if _, err := call[bool](ctx, s, wire.RouteListen, port); err != nil {
+	return s.listen(ctx, wire.Port{Number: port})
+}
+
+func (s *dockerSandbox) TakeCalls(ctx context.Context, port int) (net.Listener, error) {
+	return s.listen(ctx, wire.Port{Number: port, Calls: true})
+}
+
+func (s *dockerSandbox) listen(ctx context.Context, port wire.Port) (net.Listener, error) {
+	if _, err := call[bool](ctx, s, wire.RouteListen, port.Number); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -21,7 +29,7 @@ func (s *dockerSandbox) Listen(ctx context.Context, port int) (net.Listener, err
 // connects, and whose two bodies then carry the connection. Closing it cuts those too.
 type listener struct {
 	sandbox *dockerSandbox
-	port    int
+	port    wire.Port
 	ctx     context.Context
 	cancel  context.CancelFunc
 }
@@ -45,16 +53,16 @@ func (l *listener) Close() error {
 	return nil
 }
 
-func (l *listener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: l.port} }
+func (l *listener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: l.port.Number} }
 
 // stream makes a request whose two bodies carry a connection to or from a port.
-func (s *dockerSandbox) stream(ctx context.Context, route string, port int) (net.Conn, error) {
+func (s *dockerSandbox) stream(ctx context.Context, route string, port wire.Port) (net.Conn, error) {
 	ours, theirs := net.Pipe()
 	// The transport closes a request's body once the guest has finished, when some of its answer may be unread.
 	outgoing, feed := io.Pipe()
 	go func() {
-		defer feed.Close()
 		_, _ = io.Copy(feed, theirs)
+		feed.CloseWithError(ctx.Err()) // the guest tells a connection that was closed from one that was cut
 	}()
 	incoming, err := s.send(ctx, route, port, outgoing)
 	if err != nil {

@@ -84,7 +84,7 @@ func (s *dockerSandbox) serve(ctx context.Context, service Service) error {
 		if err != nil {
 			return err
 		}
-		go splice.Forward(listener, func() (net.Conn, error) { return box.stream(relays, wire.RouteDial, port) })
+		go splice.Forward(listener, func() (net.Conn, error) { return box.stream(relays, wire.RouteDial, wire.Port{Number: port}) })
 	}
 	return nil
 }

@@ -85,6 +85,9 @@ type Sandbox interface {
 
 	// Listen yields the connections made to a port of the sandbox's loopback, until ctx ends.
 	Listen(ctx context.Context, port int) (net.Listener, error)
+	// TakeCalls is Listen for calls that may be made again. One that a listener has not begun to answer
+	// when it closes, or its process dies, goes whole to the next, so its caller only sees it take longer.
+	TakeCalls(ctx context.Context, port int) (net.Listener, error)
 	// Serve makes sure that these services run, and are ready, on the sandbox's loopback. Under gVisor
 	// their connections pass through this process, so call it again after Attach.
 	Serve(ctx context.Context, services []Service) error

@@ -2,11 +2,13 @@ package sandbox_test
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os/exec"
 	"strings"
@@ -206,6 +208,74 @@ func (e engine) TestListenRelaysLoopback(t *testing.T) {
 		python3 -c 'import urllib.request as u; print(u.urlopen("http://127.0.0.1:8123", b"x" * 3000000).read().decode())' >/tmp/$i &
 	done; wait; cat /tmp/[123]`)
 	assert.Equal(t, "3000000\n3000000\n3000000", output)
+}
+
+func (e engine) TestACallThatWasNotAnsweredGoesToTheNextListener(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
+	// It makes two calls on one connection, and never retries. Then it makes one that is refused.
+	ask := sandbox.Command{ID: "ask", Script: `python3 - <<'END'
+import http.client
+first, other = http.client.HTTPConnection("127.0.0.1", 8123), http.client.HTTPConnection("127.0.0.1", 8123)
+for body in b"quick", b"x" * 3000000:
+    first.request("POST", "/", body)
+    print(first.getresponse().read().decode())
+other.request("POST", "/", b"dropped")
+try:
+    other.getresponse()
+except ConnectionError:
+    print("closed")
+END`}
+	heard := make(chan int, 10)
+	serve := func(holds bool) *http.Server {
+		listener, err := box.TakeCalls(t.Context(), 8123)
+		require.NoError(t, err)
+		server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			switch heard <- len(body); {
+			case string(body) == "dropped":
+				panic(http.ErrAbortHandler)
+			case holds && string(body) != "quick":
+				<-r.Context().Done()
+			default:
+				fmt.Fprint(w, len(body))
+			}
+		})}
+		go func() { _ = server.Serve(listener) }()
+		return server
+	}
+
+	first := serve(true)
+	go func() { _, _ = box.Run(t.Context(), ask) }()
+	require.Equal(t, []int{5, 3000000}, []int{<-heard, <-heard})
+	first.Close()
+	defer serve(false).Close()
+
+	exit, err := box.Run(t.Context(), ask)
+	require.NoError(t, err)
+	assert.Equal(t, "5\n3000000\nclosed\n", string(exit.Output))
+	assert.Len(t, heard, 2, "a call that its listener refused is not made again")
+}
+
+func (e engine) TestACallThatWasGivenUpGoesToNoOtherListener(t *testing.T) {
+	box := e.start(t, sandbox.Spec{})
+	next := func(listener net.Listener) string {
+		conn, err := listener.Accept()
+		require.NoError(t, err)
+		said, _ := bufio.NewReader(conn).ReadString('\n')
+		listener.Close()
+		conn.Close()
+		return said
+	}
+	first, err := box.TakeCalls(t.Context(), 8123)
+	require.NoError(t, err)
+	ask := sandbox.Command{ID: "ask", Script: "exec 3<>/dev/tcp/127.0.0.1/8123; echo call >&3; sleep 600"}
+	go func() { _, _ = box.Run(t.Context(), ask) }()
+	require.Equal(t, "call\n", next(first))
+	require.NoError(t, box.StopAll(t.Context()))
+
+	second, err := box.TakeCalls(t.Context(), 8123)
+	require.NoError(t, err)
+	assert.Empty(t, next(second))
 }
 
 func (e engine) TestASandboxGoesByLabelOrByItself(t *testing.T) {

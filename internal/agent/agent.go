@@ -34,7 +34,7 @@ type Workspace interface {
 	Changes(ctx context.Context, dir string) ([]sandbox.Change, error)
 	Put(ctx context.Context, dir string, files tree.Files) error
 	Get(ctx context.Context, dir string, paths []string, limit int64) (tree.Files, error)
-	Listen(ctx context.Context, port int) (net.Listener, error)
+	TakeCalls(ctx context.Context, port int) (net.Listener, error)
 }
 
 // Session is one attempt, as its agent sees it.

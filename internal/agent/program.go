@@ -64,7 +64,7 @@ func (s *Session) launch(ctx context.Context, resumes bool, files tree.Files) er
 // supervise runs or joins the program, with the gateway on its loopback, and calls look as it goes.
 // An error from look ends the wait. The caller stops the program's processes.
 func (s *Session) supervise(ctx context.Context, g *gateway.Gateway, command sandbox.Command, look func() error) (sandbox.Exit, error) {
-	listener, err := s.Workspace.Listen(ctx, gatewayPort)
+	listener, err := s.Workspace.TakeCalls(ctx, gatewayPort)
 	if err != nil {
 		return sandbox.Exit{}, err
 	}

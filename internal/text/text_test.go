@@ -27,3 +27,12 @@ func TestBounds(t *testing.T) {
 		assert.Equal(t, want, Duration(d))
 	}
 }
+
+func TestNoCellIsAFormula(t *testing.T) {
+	for given, want := range map[string]string{
+		"fare-2": "fare-2", "=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "＝1": "'＝1",
+		"\t\r\n =1": "'=1", "\x1b[0m=1": "'=1", "\u200b=1": "'\u200b=1", "a;=1; b": "a;'=1; b", "a\n=1": "a =1",
+	} {
+		assert.Equal(t, want, Cell(given))
+	}
+}

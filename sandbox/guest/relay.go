@@ -13,13 +13,15 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
 
 // relay hands connections to loopback ports over to the worker, one stream each. While there is
 // no worker they wait, so an agent sees a slow call rather than a refused one.
 type relay struct {
 	mu      sync.Mutex
-	waiting map[int]chan net.Conn // by port
+	waiting map[int]chan *caller // by port
 }
 
 func (r *relay) listen(_ context.Context, port int) (bool, error) {
@@ -27,7 +29,7 @@ func (r *relay) listen(_ context.Context, port int) (bool, error) {
 	return err == nil, err
 }
 
-func (r *relay) queue(port int) (chan net.Conn, error) {
+func (r *relay) queue(port int) (chan *caller, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if queue, ok := r.waiting[port]; ok {
@@ -37,7 +39,7 @@ func (r *relay) queue(port int) (chan net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	queue := make(chan net.Conn)
+	queue := make(chan *caller)
 	r.waiting[port] = queue
 	go func() {
 		for {
@@ -45,29 +47,36 @@ func (r *relay) queue(port int) (chan net.Conn, error) {
 			if err != nil {
 				return
 			}
-			queue <- conn
+			queue <- &caller{Conn: conn}
 		}
 	}()
 	return queue, nil
 }
 
 // accept answers when a connection arrives, and then carries it in both directions.
-func (r *relay) accept(x exchange, port int) error {
-	queue, err := r.queue(port)
+func (r *relay) accept(x exchange, port wire.Port) error {
+	queue, err := r.queue(port.Number)
 	if err != nil {
 		return err
 	}
 	select {
 	case <-x.ctx.Done():
-	case conn := <-queue:
-		carry(x, conn)
+	case c := <-queue:
+		switch {
+		case !port.Calls:
+			carry(x, c.Conn)
+		case c.carry(x):
+			go func() { queue <- c }()
+		default:
+			c.Close()
+		}
 	}
 	return nil
 }
 
 // dial is accept the other way around: it connects the worker to a port that a task listens on.
-func dial(x exchange, port int) error {
-	conn, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", port))
+func dial(x exchange, port wire.Port) error {
+	conn, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", port.Number))
 	if err == nil {
 		carry(x, conn)
 	}
@@ -80,9 +89,14 @@ func carry(x exchange, conn net.Conn) {
 		defer conn.Close()
 		_, _ = io.Copy(conn, x.body)
 	}()
+	forward(x, conn)
+}
+
+// forward begins the answer at once, and then sends the worker whatever a connection says.
+func forward(x exchange, said io.Reader) {
 	reply := flushing{x.ResponseWriter}
 	_, _ = reply.Write(nil)
-	_, _ = io.Copy(reply, conn)
+	_, _ = io.Copy(reply, said)
 }
 
 // listenLine is a socket in the state LISTEN, with its port in hex.

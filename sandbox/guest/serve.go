@@ -65,7 +65,7 @@ func routes(user string) http.Handler {
 		opens = &watcher{}
 		jobs  = newSupervisor(owner)
 		marks = &marks{dirs: map[string]listing{}}
-		ports = &relay{waiting: map[int]chan net.Conn{}}
+		ports = &relay{waiting: map[int]chan *caller{}}
 		mux   = http.NewServeMux()
 	)
 	mux.Handle(wire.RouteRun, call(jobs.run))

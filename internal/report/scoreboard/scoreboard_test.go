@@ -66,15 +66,6 @@ func TestCSV(t *testing.T) {
 	}
 }
 
-func TestInert(t *testing.T) {
-	for given, want := range map[string]string{
-		"fare-2": "fare-2", "=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "＝1": "'＝1",
-		"\t\r\n =1": "'=1", "\x1b[0m=1": "'=1", "\u200b=1": "'\u200b=1", "a;=1; b": "a;'=1; b", "a\n=1": "a =1",
-	} {
-		assert.Equal(t, want, text.Cell(given))
-	}
-}
-
 func TestNamesAndReasonsStayText(t *testing.T) {
 	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "100")
 	formula := regexp.MustCompile(`(^|;)[\s"]*[=+@-]`)

@@ -56,6 +56,12 @@ const (
 	RouteAccept  = "/accept"
 )
 
+// Port is one of a sandbox's loopback.
+type Port struct {
+	Number int
+	Calls  bool // it carries calls that may be made again if they are not answered
+}
+
 // Command is a shell script to run in a sandbox, by bash where the image has it and else by sh.
 type Command struct {
 	// ID names the command. Running an ID again joins the first run rather than starting a
