@@ -67,6 +67,10 @@ func (*standInBox) Read(_ context.Context, wanted sandbox.Files) (io.ReadCloser,
 	return io.NopCloser(bytes.NewReader(archive)), err
 }
 
-func (*standInBox) Listen(ctx context.Context, _ int) (net.Listener, error) {
+func (*standInBox) TakeCalls(ctx context.Context, _ int) (net.Listener, error) {
 	return new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+}
+
+func (b *standInBox) Listen(ctx context.Context, port int) (net.Listener, error) {
+	return b.TakeCalls(ctx, port)
 }

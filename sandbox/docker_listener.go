@@ -53,7 +53,9 @@ func (l *listener) Close() error {
 	return nil
 }
 
-func (l *listener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: l.port.Number} }
+func (l *listener) Addr() net.Addr {
+	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: l.port.Number}
+}
 
 // stream makes a request whose two bodies carry a connection to or from a port.
 func (s *dockerSandbox) stream(ctx context.Context, route string, port wire.Port) (net.Conn, error) {

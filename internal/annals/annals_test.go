@@ -36,7 +36,7 @@ func newRecord(t *testing.T) *record {
 	var err error
 	r.store, err = store.Open(r.dir)
 	require.NoError(t, err)
-	for _, name := range strings.Split("abcd", "") {
+	for name := range strings.SplitSeq("abcd", "") {
 		r.dossier.Tasks.In = append(r.dossier.Tasks.In, dossier.Task{Secrets: scan.Secrets{Name: name}})
 	}
 	r.dossier.Tasks.Out, r.dossier.Facts.PerTask = r.dossier.Tasks.In, 1

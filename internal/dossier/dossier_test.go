@@ -143,7 +143,7 @@ func assess(t *testing.T, task run.SweepTask, landed ...trial.Trial) study.Sweep
 	d, records := &Dossier{MaxDuration: time.Minute}, map[string]any{run.StatusRecord("s"): run.Status{
 		Submission: run.Submission{ID: "s"}, Standing: &run.Standing{Passed: len(landed)},
 	}}
-	for _, name := range strings.Split("abcde", "") {
+	for name := range strings.SplitSeq("abcde", "") {
 		d.Tasks.In = append(d.Tasks.In, Task{Secrets: scan.Secrets{Name: name, Canaries: []scan.Canary{{Text: "SECRET"}, {Text: "GIVEN", Given: true}}}})
 	}
 	for i, one := range landed {
