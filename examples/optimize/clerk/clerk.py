@@ -1,6 +1,6 @@
 """An agent that needs no model. It adds up amounts, and follows its system prompt to the letter.
 
-It knows how to read several ways of writing an amount, but uses only those that the prompt speaks of.
+It can read several ways of writing an amount, but uses only those that the prompt speaks of.
 """
 
 import os
