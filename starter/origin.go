@@ -38,6 +38,8 @@ type origin struct {
 	Delivered bool `json:"delivered"`
 }
 
+const originFile = "origin.json"
+
 var idSyntax = regexp.MustCompile(`^[A-Za-z0-9][\w-]*(\.[\w-]+)*$`)
 
 // validID reports whether id can name a folder, a workflow and a branch.
@@ -48,7 +50,7 @@ func validID(id string) bool {
 // withOrigin runs edit on a run's origin, which is empty if there is none, while no other command
 // can; and saves what it changes.
 func (a *app) withOrigin(ctx context.Context, id string, edit func(*origin) error) error {
-	path := a.home.Run(id, "origin.json")
+	path := a.home.Run(id, originFile)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -70,10 +72,25 @@ func (a *app) withOrigin(ctx context.Context, id string, edit func(*origin) erro
 	if err := edit(&o); err != nil || o == before {
 		return err
 	}
-	if data, err = json.Marshal(o); err != nil {
+	return o.save(path)
+}
+
+func (o origin) save(path string) error {
+	data, err := json.Marshal(o)
+	if err != nil {
 		return err
 	}
 	return renameio.WriteFile(path, data, 0o600)
+}
+
+// record makes a run known, and is called within withOrigin. The origin goes first: a command that is
+// killed in between then leaves no run, rather than one that cannot be found again or delivered.
+func (a *app) record(ctx context.Context, s run.Submission, from origin) error {
+	from.Version = run.Version
+	if err := from.save(a.home.Run(s.ID, originFile)); err != nil {
+		return err
+	}
+	return a.store.Save(ctx, run.StatusRecord(s.ID), run.Begin(s))
 }
 
 func (a *app) origin(ctx context.Context, id string) (found origin, err error) {

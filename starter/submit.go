@@ -54,7 +54,7 @@ func (a *app) launchRun(ctx context.Context, id string, p *plan.Plan, checkout *
 		return err
 	}
 	defer client.Close()
-	from.Version, from.Repo = run.Version, checkout.Root
+	from.Repo = checkout.Root
 	v, err := a.submit(ctx, id, p, checkout, from)
 	if err != nil {
 		return err
@@ -93,11 +93,10 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 		if err := checkout.CheckBranch(ctx, run.Branch(id)); err != nil && p.Review == nil {
 			return err
 		}
-		*o = from
-		return a.store.Save(ctx, run.StatusRecord(id), run.Begin(run.Submission{
+		return a.record(ctx, run.Submission{
 			ID: id, Plan: digest, BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(), Review: p.Review,
 			Objective: text.Line(p.Objective, 200), StartedAt: time.Now().UTC().Truncate(time.Millisecond),
-		}))
+		}, from)
 	})
 	if err != nil {
 		return view{}, err
@@ -113,12 +112,7 @@ func (a *app) enrol(ctx context.Context, s run.Submission, from origin) (view, e
 		return view{}, err
 	}
 	client.Close()
-	from.Version = run.Version
-	err = a.withOrigin(ctx, s.ID, func(o *origin) error {
-		*o = from
-		return a.store.Save(ctx, run.StatusRecord(s.ID), run.Begin(s))
-	})
-	if err != nil {
+	if err := a.withOrigin(ctx, s.ID, func(*origin) error { return a.record(ctx, s, from) }); err != nil {
 		return view{}, err
 	}
 	return a.look(ctx, s.ID)
