@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/chat"
+	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
@@ -99,6 +100,11 @@ func (s *Session) timed(ctx context.Context) (context.Context, context.CancelFun
 		}
 	}()
 	return ctx, cancel
+}
+
+// refusedAtOnce is the fault of a provider that answers no call, which another attempt would meet again.
+func (s *Session) refusedAtOnce(why string) error {
+	return fault.Permanent("%s refused the first call: %s", s.Rung.Model, why)
 }
 
 // steps are this attempt's replies.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/proofloop/proofloop/internal/chat"
 	"github.com/proofloop/proofloop/internal/diagnostic"
-	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/text"
 )
 
@@ -118,7 +117,7 @@ func (l *loop) refused(refusal *chat.Refusal) (note string, err error) {
 	case refusal.Passing():
 		return "", fmt.Errorf("call %s: %s", l.Rung.Model, said)
 	case len(l.steps()) == 0 && l.Inherited == 0:
-		return "", fault.Permanent("%s refused the first call: %s", l.Rung.Model, said)
+		return "", l.refusedAtOnce(said)
 	default:
 		return "the provider refused a call: " + said, nil // what the agent has done is worth verifying
 	}

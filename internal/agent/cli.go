@@ -77,7 +77,7 @@ func (c CLI) Work(ctx context.Context, s *Session) error {
 		}
 		return c.Work(ctx, s)
 	case rejected != "" && len(s.steps()) == 0:
-		return fault.Permanent("%s refused the first call: %s", s.Rung.Model, rejected)
+		return s.refusedAtOnce(rejected)
 	case len(refusals) > 0 && len(s.steps()) == 0: // as when it puts a newer model in the place of the rung's
 		return fault.Permanent("the gateway refused the first call of %s: %s", c.Name, refusals[0])
 	}

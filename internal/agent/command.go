@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/proofloop/proofloop/internal/chat"
-	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
@@ -39,7 +38,7 @@ func (c Command) Work(ctx context.Context, s *Session) error {
 	}
 	s.show(exit.Output)
 	if why := c.Gateway.Absent(); why != "" && c.Gateway.Ledger.Tally().Tokens.Total() == 0 {
-		return fault.Permanent("%s refused the first call: %s", s.Rung.Model, why)
+		return s.refusedAtOnce(why)
 	}
 	return s.conclude(ctx, c.Gateway, exit, text.LastLine(string(exit.Output), 200))
 }

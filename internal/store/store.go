@@ -57,7 +57,10 @@ func (s *Store) PutFrom(ctx context.Context, content io.ReadSeeker) (Digest, err
 	if have, err := s.bucket.Attributes(ctx, digest.key()); err == nil && have.Size == size {
 		return digest, nil
 	}
-	return digest, s.write(ctx, digest.key(), content)
+	if err := s.write(ctx, digest.key(), content); err != nil {
+		return "", err
+	}
+	return digest, nil
 }
 
 // PutJSON stores a value as JSON.
