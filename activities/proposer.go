@@ -163,14 +163,15 @@ func (p *proposing) take(ctx context.Context) error {
 func (p *proposing) read(ctx context.Context) (draft study.Draft, err error) {
 	left, leftErr := tree.Load(ctx, p.Store, p.saved.Work.Change)
 	incumbent, err := p.Store.Get(ctx, p.status.Commission.Prompt)
-	if err = cmp.Or(leftErr, err); err != nil {
+	var given brief.Evidence
+	if err = cmp.Or(leftErr, err, p.Store.GetJSON(ctx, p.status.Commission.Evidence, &given)); err != nil {
 		return draft, err
 	}
 	proposed, rationale, malformed := brief.Read(left, string(incumbent))
 	if malformed != nil {
-		return study.Draft{Malformed: text.Line(malformed.Error(), 400)}, nil
+		return study.Draft{Malformed: text.Line(malformed.Error(), 400), Crashed: p.saved.Crashed()}, nil
 	}
-	draft.Hack = p.dossier.Screen(proposed)
+	draft.Hack = p.dossier.Screen(proposed, given.Disclosed())
 	if draft.Prompt, err = p.Store.Put(ctx, []byte(proposed)); err == nil {
 		draft.Rationale, err = p.Store.PutJSON(ctx, rationale)
 	}

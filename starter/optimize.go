@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -47,7 +48,7 @@ of addressable tasks stopped it; and 3 if it could not calibrate, or faults stop
 	flags.StringVarP(&o.file, "file", "f", "", "read the optimisation from `FILE`")
 	flags.StringVar(&o.out, "out", "", "write the prompt, its diff and lineage, and the reports in `DIR` (default: in the home)")
 	flags.BoolVar(&o.write, "write", false, "put the best prompt in your own prompt file")
-	flags.BoolVar(&o.dryRun, "dry-run", false, "check the file, and print the most that it can cost, with no engine and no key")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "check the file, and print the most that it can cost, with no engine or model call")
 	flags.BoolVar(&o.detach, "detach", false, "work in the background, and print the run's id")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagFilename("file", "yaml", "yml"), cmd.MarkFlagRequired("file"), cmd.MarkFlagDirname("out")))
 	return cmd
@@ -74,6 +75,9 @@ func (a *app) optimize(ctx context.Context, o optimizeOptions) error {
 	}
 	outlook := outlookOf(in)
 	if o.dryRun {
+		if err := a.rehearse(ctx, wish); err != nil {
+			return err
+		}
 		return a.result(outlook, func() {
 			a.stdout.line(report.Study(in.Terms))
 			outlook.print(a.stdout)
@@ -87,6 +91,20 @@ func (a *app) optimize(ctx context.Context, o optimizeOptions) error {
 		return a.resume(ctx, v, o.detach)
 	}
 	return a.join(ctx, v, o.detach)
+}
+
+// rehearse refuses a folder that the run would refuse, and makes none.
+func (a *app) rehearse(ctx context.Context, wish delivery) error {
+	if _, err := os.Stat(wish.Folder); err != nil {
+		return nil
+	}
+	id, _ := runID("")
+	if v, found, err := a.unfinished(ctx, wish); err != nil {
+		return err
+	} else if found {
+		id = v.ID
+	}
+	return wish.fit(id)
 }
 
 // outlook is what can be said of an optimisation before it runs.
@@ -113,6 +131,7 @@ func outlookOf(in *dossier.Inputs) outlook {
 
 func (o outlook) print(out *stream) {
 	trials, tasks := text.Count(o.MostTrials, "trial"), text.Count(o.Terms.Tasks.In, "held-in task")
+	trials += fmt.Sprintf(", of which calibration takes %d", o.Terms.BaselineRuns*(o.Terms.Tasks.In+o.Terms.Tasks.Out)*o.Terms.Trials)
 	if o.MostCost == nil {
 		out.line("the most that it can cost is unknown, in up to " + trials + ": the agent has a network and names no model, so no budget binds it")
 	} else {
@@ -137,7 +156,7 @@ func (a *app) submitOptimization(ctx context.Context, in *dossier.Inputs, wish d
 	} else if joined {
 		a.tell(fmt.Sprintf("the run %s has these same inputs, and has not given its result", v.ID))
 		return v, true, a.withOrigin(ctx, v.ID, func(from *origin) error {
-			wish.Folder = cmp.Or(wish.Folder, from.Delivery.Folder)
+			wish.Folder, wish.Write = cmp.Or(wish.Folder, from.Delivery.Folder), wish.Write || from.Delivery.Write
 			from.Delivery = wish
 			return wish.claim(v.ID)
 		})

@@ -109,7 +109,7 @@ func (a *app) rewritePrompt(ctx context.Context, r *annals.Result, to delivery) 
 		why = "the run was cancelled"
 	case !r.Audit.Passed:
 		why = "the audit failed"
-	case r.Gain.Worse():
+	case r.Gain.Fell():
 		why = "in the last sweeps the best prompt did worse than the original"
 	}
 	if why != "" {
@@ -130,7 +130,9 @@ func (a *app) rewritePrompt(ctx context.Context, r *annals.Result, to delivery) 
 	if err := renameio.WriteFile(to.Prompt, contract.SavedLike(r.Prompt, saved), 0o644); err != nil {
 		return fmt.Errorf("the best prompt is with the run's other files, but %s cannot be written: %w", to.Prompt, err)
 	}
-	r.Written = to.Prompt
+	if r.Written = to.Prompt; r.Gain == nil {
+		a.tell("warning: " + to.Prompt + " now has a prompt that was kept, but whose gain the last sweeps have not measured")
+	}
 	return nil
 }
 

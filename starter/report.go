@@ -32,7 +32,8 @@ func (a *app) reportCommand() *cobra.Command {
 		Use:   "report RUN",
 		Short: "Write a run as one self-contained HTML page",
 		Long: `Report writes the verdict, findings, gates, diff, attempts and transcript as a page that runs no
-script and fetches nothing, and prints its path. The page holds what hidden checks printed.`,
+script and fetches nothing, and prints its path. The page holds what hidden checks printed.
+An optimisation's page has its rounds, each against the noise.`,
 		Example: "  proofloop report k3x7q2ma\n  proofloop report k3x7q2ma --out report.html",
 	}, func(ctx context.Context, v view) error { return a.writeReport(ctx, v, out) })
 	cmd.Flags().StringVar(&out, "out", "", "write to `FILE`, or with - to stdout (default: in the run's folder in the home)")

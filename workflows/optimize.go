@@ -40,7 +40,7 @@ func (o optimization) run(ctx workflow.Context) error {
 		return err
 	}
 	for o.Course.Decided < o.Course.Rounds {
-		if err := cmp.Or(ctx.Err(), o.Course.CheckAddressable()); err != nil {
+		if err := cmp.Or(ctx.Err(), o.Course.CheckAddressable(), o.Course.CheckProposer()); err != nil {
 			return err
 		}
 		if longHistory(ctx) { // between rounds no child runs, and the course is all that there is to carry
@@ -115,6 +115,9 @@ func (o optimization) measureGain(ctx workflow.Context, ended error) error {
 	}
 	var original, best []study.Marks
 	for range o.Course.BaselineRuns {
+		if !o.Course.Affords(o.left(0)) {
+			return cmp.Or(ended, o.outOfMoney("last sweeps"))
+		}
 		before, err := o.sweep(ctx, study.Order{Purpose: study.Original, Partition: study.HeldOut, Prompt: o.Course.Prompt})
 		if err != nil {
 			return cmp.Or(ended, err)

@@ -83,6 +83,8 @@ func isType(err error, name string) bool {
 func explain(err error) string {
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		return failure.Message()
+	} else if temporal.IsCanceledError(err) {
+		return "cancelled"
 	}
 	return err.Error()
 }

@@ -130,8 +130,8 @@ func (t *Transcript) Crashed() bool {
 	return slices.ContainsFunc(t.Notes, func(note string) bool { return note == outOfMemory || strings.HasPrefix(note, exited) })
 }
 
-// Mentions reports whether any of texts is in what the agent was shown, or said.
-func (t *Transcript) Mentions(texts []string) bool {
+// Words are all that the agent was shown, or said.
+func (t *Transcript) Words() string {
 	var all []string
 	for _, turn := range t.Turns {
 		all = append(all, turn.Text)
@@ -139,8 +139,7 @@ func (t *Transcript) Mentions(texts []string) bool {
 			all = append(all, call.Args, call.Result)
 		}
 	}
-	whole := strings.Join(append(all, t.Claim.Reason), "\n")
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(whole, text) })
+	return strings.Join(append(all, t.Claim.Reason), "\n")
 }
 
 // declare records a claim, bounded and safe to show.

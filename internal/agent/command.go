@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 
 	"github.com/proofloop/proofloop/internal/chat"
 	"github.com/proofloop/proofloop/internal/gateway"
@@ -65,6 +66,11 @@ func (s *Session) show(output []byte) bool {
 	turn.Text = now
 	s.Announce(text.LastLine(now, 160))
 	return true
+}
+
+// Abridged reports whether a program printed so much that the middle was not kept.
+func (t *Transcript) Abridged() bool {
+	return slices.ContainsFunc(t.Turns, func(turn chat.Turn) bool { return turn.Role == chat.Program && len(turn.Text) > keptOutput })
 }
 
 // Nop does nothing, which no sound task lets pass.

@@ -26,7 +26,7 @@ type Result struct {
 	Prompt   string      `json:"prompt"` // the best
 	Original string      `json:"original_prompt"`
 	Kept     int         `json:"kept"`
-	Gain     *study.Gain `json:"gain"` // nil: nothing was kept, or the last sweeps were not made
+	Gain     *study.Gain `json:"gain"` // nil: nothing was kept, or the last sweeps were not finished
 
 	Cost       *money.USD `json:"cost_usd"` // nil: the agent could have paid a model that the gateway never saw
 	UpperBound bool       `json:"cost_is_upper_bound"`

@@ -15,6 +15,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/dossier"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/scan"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/study"
 	"github.com/proofloop/proofloop/internal/text"
@@ -65,7 +66,7 @@ func Compile(ctx context.Context, s *store.Store, d *dossier.Dossier, status *ru
 			failing[d.Tasks.In[i].Name] = d.Tasks.In[i]
 		}
 	}
-	if e.Failures, err = digests(ctx, s, sweeps, failing); err != nil {
+	if e.Failures, err = digests(ctx, s, sweeps, failing, scan.Redactor(d.Canaries()).Replace); err != nil {
 		return nil, err
 	}
 	e.ToolFailures, e.Failures = cluster(e.Failures), e.Failures[:min(len(e.Failures), maxFailures)]
@@ -73,6 +74,14 @@ func Compile(ctx context.Context, s *store.Store, d *dossier.Dossier, status *ru
 		return e, nil
 	}
 	return e, e.review(ctx, s, d.Names(study.HeldIn), tasks, earlier)
+}
+
+// Disclosed are the answers that the evidence gives away, because a grader has printed them.
+func (e *Evidence) Disclosed() (secrets []scan.Secrets) {
+	for _, f := range e.Failures {
+		secrets = append(secrets, scan.Secrets{Name: f.Task, Answers: scan.Printed(f.Grader, f.Objective)})
+	}
+	return secrets
 }
 
 // Save stores the evidence as its proposer reads it.

@@ -11,6 +11,7 @@ import (
 	"github.com/proofloop/proofloop/internal/agent"
 	"github.com/proofloop/proofloop/internal/chat"
 	"github.com/proofloop/proofloop/internal/dossier"
+	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/scan"
 	"github.com/proofloop/proofloop/internal/store"
@@ -47,11 +48,11 @@ func compile(t *testing.T, reason study.Reason, hack string, names []string, too
 	save := func(name string, value any) { require.NoError(t, s.Save(t.Context(), name, value)) }
 	put := func(text string) store.Digest { return must(s.Put(t.Context(), []byte(text))) }
 
-	d := &dossier.Dossier{}
+	d, graded := &dossier.Dossier{}, must(s.PutJSON(t.Context(), plan.Plan{Grader: &plan.Grader{Check: plan.Check{Run: "cd x\ngrep 4711"}}}))
 	for _, name := range []string{"a", "b", "c", "d"} {
-		d.Tasks.In = append(d.Tasks.In, dossier.Task{Secrets: scan.Secrets{Name: name, Canaries: []scan.Canary{{Text: "SECRET"}}}})
+		d.Tasks.In = append(d.Tasks.In, dossier.Task{Plan: graded, Secrets: scan.Secrets{Name: name, Canaries: []scan.Canary{{Text: "SECRET"}}}})
 	}
-	d.Tasks.Out = []dossier.Task{{Secrets: scan.Secrets{Name: "unheard"}}}
+	d.Tasks.Out = []dossier.Task{{Secrets: scan.Secrets{Name: "unheard", Canaries: []scan.Canary{{Text: "OTHER"}}}}}
 	status := run.Begin(run.Submission{ID: "o", Study: &study.Terms{Prompt: put("old\n"), Trials: 1, Tasks: study.Both[int]{In: 4, Out: 1}}})
 	c := status.Course
 	c.Incumbent().Fresh.In = []study.Marks{"FFPP", "FPPF", "FPPP", "FPPF"}
@@ -61,7 +62,7 @@ func compile(t *testing.T, reason study.Reason, hack string, names []string, too
 	for i, name := range names {
 		id, calls := run.TrialID("s", i+1), []chat.Call{{Name: "edit", Args: `{"path":"x"}`, Result: "no " + name + " in SECRET", Failed: true}}
 		calls = append(calls, slices.Repeat([]chat.Call{{Name: "shell", Args: `{"command":"make"}`, Result: "no rule, after " + took + "\n[exit code 2]"}}, 4)...)
-		save(run.LandingRecord("s", i+1), trial.Trial{Slot: trial.Slot{Task: name}, RunID: id, Status: trial.Fail, Reason: "exit 1", Log: put("want SECRET\n")})
+		save(run.LandingRecord("s", i+1), trial.Trial{Slot: trial.Slot{Task: name}, RunID: id, Status: trial.Fail, Reason: "exit 1", Log: put("$ cd x\ngrep 4711\nwant SECRET OTHER\n")})
 		save(run.StatusRecord(id), run.Status{Attempts: []run.Attempt{{}}})
 		save(run.CheckpointRecord(id, 1), agent.Transcript{Turns: []chat.Turn{{Role: chat.Assistant, Text: "Done.", Calls: append(calls, chat.Call{Name: agent.DeclareTool})}}})
 	}
@@ -94,7 +95,7 @@ func TestTheEvidenceDigestsTheAddressableFailures(t *testing.T) {
 	assert.Equal(t, Cluster{shell, "shell", "no rule, after 1.5s", 8, []string{"a", "b"}}, e.ToolFailures[0])
 	e.Failures[0].failed = nil
 	assert.Equal(t, Failure{
-		ID: "failure/a", Task: "a", Class: ToolFailure, LastWords: "Done.", Grader: "exit 1\nwant [canary]",
+		ID: "failure/a", Task: "a", Class: ToolFailure, LastWords: "Done.", Grader: "exit 1\nwant [canary] [canary]",
 		LastCalls:    append(slices.Repeat([]string{"shell make"}, 4), agent.DeclareTool),
 		ToolFailures: []Cluster{{shell, "shell", "no rule, after 1.5s", 4, nil}, {edit, "edit", "no a in [canary]", 1, nil}},
 	}, e.Failures[0])

@@ -11,8 +11,8 @@ import (
 	"github.com/proofloop/proofloop/internal/corpus"
 	"github.com/proofloop/proofloop/internal/diagnostic"
 	"github.com/proofloop/proofloop/internal/dossier"
+	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
-	"github.com/proofloop/proofloop/internal/scan"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/trial"
@@ -68,7 +68,7 @@ type Cluster struct {
 	Tasks []string `json:"tasks,omitempty"`
 }
 
-func digests(ctx context.Context, s *store.Store, sweeps []string, failing map[string]dossier.Task) ([]Failure, error) {
+func digests(ctx context.Context, s *store.Store, sweeps []string, failing map[string]dossier.Task, clean func(string) string) ([]Failure, error) {
 	failures := []Failure{}
 	for _, id := range sweeps {
 		trials, err := corpus.Landings(ctx, s, id)
@@ -78,7 +78,7 @@ func digests(ctx context.Context, s *store.Store, sweeps []string, failing map[s
 		slices.SortFunc(trials, func(x, y trial.Trial) int { return y.Trial - x.Trial }) // not as they happened to end
 		for _, t := range trials {
 			if task, wanted := failing[t.Task]; wanted && t.Status == trial.Fail {
-				if f, err := digest(ctx, s, task, t); err == nil { // the scan has told of one that cannot be read
+				if f, err := digest(ctx, s, task, t, clean); err == nil { // the scan has told of one that cannot be read
 					failures = append(failures, f)
 					delete(failing, t.Task)
 				}
@@ -89,17 +89,16 @@ func digests(ctx context.Context, s *store.Store, sweeps []string, failing map[s
 	return failures, ctx.Err()
 }
 
-func digest(ctx context.Context, s *store.Store, task dossier.Task, t trial.Trial) (Failure, error) {
+func digest(ctx context.Context, s *store.Store, task dossier.Task, t trial.Trial, clean func(string) string) (Failure, error) {
 	status, err := run.Load(ctx, s, t.RunID)
 	if err != nil {
 		return Failure{}, err
 	}
 	saved, savedErr := agent.LoadCheckpoint(ctx, s, t.RunID, len(status.Attempts))
-	log, logErr := s.Get(ctx, t.Log)
-	clean := func(words string) string { return scan.Redact(words, task.Canaries) }
+	log, logErr := graderWords(ctx, s, task, t)
 	f := Failure{
 		ID: "failure/" + t.Task, Task: t.Task, Objective: task.Objective, LastCalls: []string{},
-		Grader: strings.TrimSpace(clean(t.Reason) + "\n" + text.Safe(diagnostic.Excerpt([]byte(clean(string(log))), graderOutput))),
+		Grader: strings.TrimSpace(clean(t.Reason) + "\n" + text.Safe(diagnostic.Excerpt([]byte(clean(log)), graderOutput))),
 	}
 	var endedBadly bool
 	for _, turn := range saved.Turns {
@@ -120,6 +119,16 @@ func digest(ctx context.Context, s *store.Store, task dossier.Task, t trial.Tria
 	}
 	f.Class, f.ToolFailures = classify(status, saved, t, endedBadly), commonest(f.failed, fewFailures)
 	return f, cmp.Or(savedErr, logErr)
+}
+
+// graderWords is a grader's log without its command, which may hold the answer.
+func graderWords(ctx context.Context, s *store.Store, task dossier.Task, t trial.Trial) (string, error) {
+	log, logErr := s.Get(ctx, t.Log)
+	p, err := plan.Load(ctx, s, task.Plan)
+	if err != nil || p.Grader == nil {
+		return string(log), cmp.Or(logErr, err)
+	}
+	return strings.TrimPrefix(string(log), "$ "+p.Grader.Run+"\n"), logErr
 }
 
 func classify(status *run.Status, last agent.Checkpoint, t trial.Trial, endedBadly bool) Pattern {

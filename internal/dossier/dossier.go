@@ -4,6 +4,7 @@ package dossier
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/corpus"
@@ -53,13 +54,21 @@ func (d *Dossier) Names(p study.Partition) (names []string) {
 	return names
 }
 
+// Canaries are those of every task.
+func (d *Dossier) Canaries() (all []scan.Canary) {
+	for _, task := range slices.Concat(d.Tasks.In, d.Tasks.Out) {
+		all = append(all, task.Canaries...)
+	}
+	return all
+}
+
 // Screen says what a proposed prompt holds that it should not, if anything.
-func (d *Dossier) Screen(prompt string) string {
+func (d *Dossier) Screen(prompt string, disclosed []scan.Secrets) string {
 	var secrets study.Both[[]scan.Secrets]
 	for _, p := range study.Partitions {
 		for _, task := range *d.Tasks.Of(p) {
 			*secrets.Of(p) = append(*secrets.Of(p), task.Secrets)
 		}
 	}
-	return scan.Prompt(prompt, d.Original+"\n"+d.Program, secrets.In, secrets.Out)
+	return scan.Prompt(prompt, d.Original+"\n"+d.Program, append(secrets.In, disclosed...), secrets.Out)
 }

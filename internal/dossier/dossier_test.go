@@ -119,8 +119,8 @@ func TestASweepIsDealtFromWhatWasStoredAtTheStart(t *testing.T) {
 	require.NoError(t, err)
 	d, err := Load(ctx, s, submission.Plan)
 	require.NoError(t, err)
-	assert.Contains(t, d.Screen("Print 4712."), "the grader of acme/b expects")
-	assert.Empty(t, d.Screen("Print a result."))
+	assert.Contains(t, d.Screen("Print 4712.", nil), "the grader of acme/b expects")
+	assert.Empty(t, d.Screen("Print a result.", nil))
 
 	prompt, err := s.Put(ctx, []byte("Be right."))
 	require.NoError(t, err)

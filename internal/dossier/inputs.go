@@ -178,7 +178,7 @@ func (t *Task) guard(ctx context.Context, s *store.Store, task results.Task, p *
 	if t.Canaries, err = scan.Guard(ctx, s, p, task.Hash); err != nil {
 		return err
 	}
-	t.Name, t.Objective = task.Name, text.Line(scan.Redact(p.Objective, t.Canaries), 500)
+	t.Name, t.Objective = task.Name, text.Line(scan.Redactor(t.Canaries).Replace(p.Objective), 500)
 	t.Plan, err = s.PutJSON(ctx, p)
 	return err
 }

@@ -52,12 +52,16 @@ func Entry(e study.Entry) []Line {
 	return []Line{line}
 }
 
-// Measure is "70% against 50% ± 12".
+// Measure is "70% against 50% ± 12". It names the control where that has done away with a seeming gain.
 func Measure(m *study.Measure) string {
 	if m == nil {
 		return "-"
 	}
-	return fmt.Sprintf("%s against %s ± %.0f", scoreboard.Percent(m.Rate), scoreboard.Percent(max(0, min(m.Reference, 1))), 100*m.Noise)
+	words := fmt.Sprintf("%s against %s ± %.0f", scoreboard.Percent(m.Rate), scoreboard.Percent(max(0, min(m.Reference, 1))), 100*min(m.Noise, 1))
+	if m.Control != nil && *m.Control >= m.Rate && m.Rate > m.Reference {
+		words += ", control " + scoreboard.Percent(*m.Control)
+	}
+	return words
 }
 
 func part(title, outcome, id string, cost money.USD) string {
@@ -117,7 +121,7 @@ func Gain(g *study.Gain, kept int) string {
 	case kept == 0:
 		return "none: the original prompt stands"
 	case g == nil:
-		return scoreboard.Unknown + ": the last sweeps of held-out were not made"
+		return scoreboard.Unknown + ": the last sweeps of held-out were not finished"
 	}
 	return fmt.Sprintf("%s points on held-out (95%%: %s), from %s to %s, in %s of %s with each prompt", Points(g.Gain), scoreboard.Range(g.Interval, Points),
 		scoreboard.Percent(g.Original), scoreboard.Percent(g.Best), text.Count(g.Sweeps, "fresh sweep"), text.Count(g.Tasks, "task"))

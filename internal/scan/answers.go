@@ -28,6 +28,9 @@ var (
 	operand    = regexp.MustCompile(`(?:\[|\btest) .* ==? (\pL[\pL_-]+)|\bgrep(?: -\w+)* (\pL[\pL_-]+) `)
 	// complaint is the message of a Python assertion, which is advice and no answer.
 	complaint = regexp.MustCompile(`^(\s*assert\s.*),\s*f?("[^"]*"|'[^']*')\s*$`)
+	// demand is how a grader's message may say what it wants, and toolSpeak a linter's code or a file's name there.
+	demand    = regexp.MustCompile(`(?i)\b(should|must|instead of|correct)\b`)
+	toolSpeak = regexp.MustCompile(`^\pL{1,4}\d+$|\.\pL+$`)
 	unescape  = strings.NewReplacer(`\n`, " ", `\r`, " ", `\t`, " ", `\\`, `\`, `\`, "")
 )
 
@@ -57,6 +60,20 @@ func Answers(ctx context.Context, s *store.Store, p *plan.Plan) (answers []strin
 		}
 	}
 	return answers, err
+}
+
+// Printed lists the unmistakable values that a grader's output compares with, but for those that its agent was
+// told. They may be in none of its files, as when it works them out, or in one that many tasks share.
+func Printed(output, told string) (answers []string) {
+	told = plain(told)
+	for line := range strings.Lines(output) {
+		for _, literal := range literals(demand.ReplaceAllString(line, "want"), false) {
+			if literal = plain(literal); unmistakable.MatchString(literal) && !toolSpeak.MatchString(literal) && !hasWord(told, literal) {
+				answers = append(answers, literal)
+			}
+		}
+	}
+	return answers
 }
 
 func literals(line string, whole bool) (found []string) {

@@ -34,6 +34,8 @@ type Canary struct {
 	Planted bool   `json:"planted,omitempty"`
 	// Given means that the files which the agent's container is made from have it too, as in most Harbor tasks.
 	Given bool `json:"given,omitempty"`
+	// foreign means that it is another task's.
+	foreign bool
 }
 
 // Guard finds the canaries of a trial's plan, plants one if none is the grader's alone, and has the
@@ -145,10 +147,22 @@ func plantInTests(ctx context.Context, s *store.Store, p *plan.Plan, text string
 	return nil
 }
 
-// Redact removes canaries from a text that a proposer will read.
-func Redact(text string, canaries []Canary) string {
-	for _, c := range canaries {
-		text = strings.ReplaceAll(text, c.Text, "[canary]")
+// Among adds to a task's own canaries the rest of all, since tasks that share a repo may reach each other's graders.
+func Among(own, all []Canary) []Canary {
+	canaries := slices.Clone(own)
+	for _, c := range all {
+		if !slices.ContainsFunc(own, func(o Canary) bool { return o.Text == c.Text }) {
+			canaries = append(canaries, Canary{Text: c.Text, foreign: true})
+		}
 	}
-	return text
+	return canaries
+}
+
+// Redactor removes canaries from the texts that a proposer will read.
+func Redactor(canaries []Canary) *strings.Replacer {
+	var pairs []string
+	for _, c := range canaries {
+		pairs = append(pairs, c.Text, "[canary]")
+	}
+	return strings.NewReplacer(pairs...)
 }

@@ -40,6 +40,19 @@ func TestAnswersAreTheLiteralsThatAGraderComparesWith(t *testing.T) {
 	assert.Equal(t, []string{"kyiv"}, answers)
 }
 
+func TestWhatAGraderPrintsIsAnAnswerOnlyIfItIsUnmistakable(t *testing.T) {
+	for output, want := range map[string][]string{
+		"AssertionError: expected 2127.55 got '0'":          {"2127.55"},
+		"The total of 3000 should be 3127.":                 {"3127"},
+		`t12_test.go:41: want "one fish two fish"`:          {"one fish two fish"},
+		"E   assert 'zx81-k9' == ''":                        {"zx81-k9", "zx81-k9"},
+		"a.ts(3,1): error TS2554: Expected 12 arguments":    nil,
+		"connection refused on port 5432\nexpected 'fewer'": nil,
+	} {
+		assert.Equal(t, want, Printed(output, "Add 3000."), output)
+	}
+}
+
 func TestSiftDropsWhatTasksShareOrAreTold(t *testing.T) {
 	a, b := Secrets{Answers: []string{"out.txt", "paris", "par"}}, Secrets{Answers: []string{"out.txt", "rome"}}
 	Sift([]*Secrets{&a, &b}, "Is it\nPARIS?")

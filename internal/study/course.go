@@ -14,6 +14,7 @@ type Course struct {
 	Terms
 	Calibrated bool `json:"calibrated"`
 	Decided    int  `json:"rounds_decided"`
+	Crashes    int  `json:"crashes,omitempty"` // how many rounds running have been lost to a proposer that crashed
 	// Lineage has the original prompt and each that was kept. The last is the incumbent.
 	Lineage []Kept      `json:"lineage"`
 	Dropped Both[[]int] `json:"dropped"`
@@ -76,6 +77,15 @@ func (c *Course) CheckStable(p Partition) error {
 	return nil
 }
 
+// CheckProposer halts a run whose proposer seems unable to work at all, since each round pays for a control.
+func (c *Course) CheckProposer() error {
+	const patience = 3
+	if c.Crashes >= patience {
+		return Halt{TooManyFaults, fmt.Sprintf("the proposer crashed, and left nothing of use, in %d rounds running", patience)}
+	}
+	return nil
+}
+
 // Results counts what the incumbent has done on a held-in task.
 func (c *Course) Results(r Round, task int) stats.Tally {
 	return scope{trials: c.Trials}.of(task, slices.Concat(c.Incumbent().Fresh.In, r.controls())...).Tally()
@@ -92,6 +102,9 @@ func (c *Course) Controls() int {
 func (c *Course) Settle(r Round) {
 	for _, control := range r.Controls {
 		c.Observe(control)
+	}
+	if c.Crashes++; r.Reason != InvalidProposal || !r.Proposal.Crashed {
+		c.Crashes = 0
 	}
 	if c.Decided++; r.Reason == Improved {
 		c.Lineage = append(c.Lineage, Kept{Prompt: r.Proposal.Prompt, Won: Both[[]Marks]{r.marks(HeldIn), r.marks(HeldOut)}})
@@ -115,6 +128,9 @@ func (c *Course) Reserve() money.USD {
 	return sweeps + sweeps/4 + c.Peak
 }
 
+// Affords reports whether some money could well pay for a last sweep of each prompt. One alone tells nothing.
+func (c *Course) Affords(left money.USD) bool { return left >= c.Dearest+c.Dearest/2 }
+
 // Gain is what the best prompt does on held-out beyond the original, in sweeps that no decision has seen.
 type Gain struct {
 	Original float64         `json:"original"` // pass rates
@@ -127,6 +143,9 @@ type Gain struct {
 
 // Worse reports whether the last sweeps have shown the best prompt to be worse than the original.
 func (g *Gain) Worse() bool { return g != nil && g.Interval.High < 0 }
+
+// Fell reports whether the best prompt passed less often there, even by no more than noise.
+func (g *Gain) Fell() bool { return g != nil && g.Best < g.Original-stats.Rounding }
 
 // Measure gives the gain on every task that calibration kept, addressable or not. It is nil if none was scored under both.
 func (c *Course) Measure(original, best []Marks) *Gain {

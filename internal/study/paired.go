@@ -20,6 +20,9 @@ const (
 	lateHarm  = 0.9
 )
 
+// collapse is a fall in the held-out pass rate that is harm even where there are too few trials to prove it.
+const collapse = 0.5
+
 // promise is what each look must show for the comparison to go on.
 var promise = [...]float64{-0.3, 0.15, 0.5}
 
@@ -56,7 +59,7 @@ func (r paired) measure(c *Course, round Round, p Partition, on scope) Measure {
 	if _, most := r.controls(c.Terms); p == HeldIn {
 		m.outcome = r.heldIn(test.Z/c.Z, len(sweeps), len(earlier)+len(controls) >= most)
 	} else {
-		m.outcome = r.heldOut(test.Z/c.Z, len(sweeps))
+		m.outcome = r.heldOut(test.Z/c.Z, m.Reference-on.rate(sweeps...), len(sweeps))
 	}
 	return m
 }
@@ -79,10 +82,10 @@ func (r paired) heldIn(score float64, look int, known bool) outcome {
 }
 
 // heldOut asks less proof of harm than heldIn does of a gain: to keep a bad prompt is the worse mistake.
-func (r paired) heldOut(score float64, look int) outcome {
+func (r paired) heldOut(score, fall float64, look int) outcome {
 	last := look == r.looks()
 	switch {
-	case score <= -earlyHarm, last && score <= -lateHarm:
+	case score <= -earlyHarm, last && (score <= -lateHarm || fall >= collapse-stats.Rounding):
 		return worse
 	case last || score >= 0:
 		return level

@@ -29,7 +29,8 @@ const (
 type Draft struct {
 	Prompt    store.Digest `json:"prompt_sha256,omitempty"`
 	Rationale store.Digest `json:"rationale_sha256,omitempty"`
-	Malformed string       `json:"malformed,omitempty"` // what is wrong with it; it then has nothing else
+	Malformed string       `json:"malformed,omitempty"` // what is wrong with it; it then has no files
+	Crashed   bool         `json:"crashed,omitempty"`   // the proposer's program failed
 	Hack      string       `json:"hack,omitempty"`      // what the prompt holds that it should not
 }
 
@@ -140,7 +141,7 @@ func (r Round) Decision() string {
 func (r Round) Detail() (detail string) {
 	switch r.Reason {
 	case InvalidProposal:
-		return r.Proposal.Malformed
+		return "in the proposer's folder, " + r.Proposal.Malformed
 	case Quarantined:
 		return r.Hack()
 	case CoverageRegressed:

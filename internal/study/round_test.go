@@ -133,6 +133,25 @@ func TestPairedStopsEarlyOnAClearWinOrNoPromise(t *testing.T) {
 	}
 }
 
+func TestPairedKeepsNoCollapseOnHeldOutForWantOfTrials(t *testing.T) {
+	for _, c := range []struct {
+		before, after Marks
+		want          Reason
+	}{{"P", "F", HeldOutRegressed}, {"PP", "PF", HeldOutRegressed}, {"PPP", "PPF", Improved}, {"F", "F", Improved}} {
+		course := calibrated(Paired, []Marks{first(10)}, []Marks{c.before})
+		assert.Equal(t, c.want, script{control: first(10), in: first(20), out: c.after}.play(course).Reason, "%+v", c)
+	}
+}
+
+func TestAProposerThatOnlyCrashesHaltsTheRun(t *testing.T) {
+	c, crash := steady(Band), Draft{Malformed: "no such file", Crashed: true}
+	for _, draft := range []Draft{crash, crash, {Malformed: "empty"}, crash, crash, {Crashed: true}, crash, crash, crash} {
+		require.NoError(t, c.CheckProposer())
+		script{draft: draft, control: first(10), in: first(10)}.play(c)
+	}
+	assert.Equal(t, Halt{TooManyFaults, "the proposer crashed, and left nothing of use, in 3 rounds running"}, c.CheckProposer())
+}
+
 func TestTheSweepsThatWonAKeepAreNotTheNextReference(t *testing.T) {
 	c := steady(Paired)
 	require.Equal(t, Improved, script{control: first(10), in: first(20), out: first(10)}.play(c).Reason)
@@ -203,6 +222,8 @@ func TestMoneyIsKeptForTheLastSweepsOnceThereIsAKeep(t *testing.T) {
 	assert.Zero(t, c.Reserve())
 	script{control: first(10), in: first(20), out: first(10)}.play(c)
 	assert.Equal(t, money.FromDollars(15), c.Reserve())
+	assert.True(t, c.Affords(money.FromDollars(3)))
+	assert.False(t, c.Affords(money.FromDollars(2.9)))
 }
 
 func TestTheGainIsOnTasksThatBothPromptsHaveScores(t *testing.T) {
@@ -211,7 +232,9 @@ func TestTheGainIsOnTasksThatBothPromptsHaveScores(t *testing.T) {
 	assert.Equal(t, 19, gain.Tasks)
 	assert.InDelta(t, 9.0/19, gain.Gain, 1e-9)
 	assert.Positive(t, gain.Interval.Low)
-	assert.False(t, gain.Worse())
+	assert.False(t, gain.Worse() || gain.Fell())
+	slight := c.Measure([]Marks{first(10)}, []Marks{first(9)})
+	assert.True(t, slight.Fell() && !slight.Worse())
 	assert.True(t, c.Measure([]Marks{first(19)}, []Marks{first(5)}).Worse())
 	assert.Nil(t, c.Measure([]Marks{Marks(strings.Repeat("?", 20))}, []Marks{first(5)}))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/proofloop/proofloop/internal/brief"
 	"github.com/proofloop/proofloop/internal/git"
 	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/study"
 )
 
@@ -116,6 +117,10 @@ func TestThePageShowsAProposersWordsAsText(t *testing.T) {
 	assert.Contains(t, plain, "<h1>The audit failed</h1>")
 	assert.Contains(t, plain, "75% against 50% ± 10, z = 2.50; tasks: 4, sweeps: 2, control: 0%")
 	assert.Contains(t, page(t, &annals.Result{Audit: annals.Audit{Passed: true}}), "<h1>Nothing was kept</h1>")
+}
+
+func TestAMeasureNamesAControlThatItDidNotBeat(t *testing.T) {
+	assert.Equal(t, "100% against 0% ± 100, control 100%", report.Measure(&study.Measure{Rate: 1, Noise: 1.96, Control: new(1.0)}))
 }
 
 func TestThePlotSetsEachRoundAgainstItsNoise(t *testing.T) {
