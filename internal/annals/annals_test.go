@@ -129,7 +129,7 @@ func TestAWholeRecordGivesItsDecisionsAndPassesTheAudit(t *testing.T) {
 	}
 	assert.Equal(t, [][]any{
 		{"discard", study.WithinNoise, "old", "new PPFF", "", 2 * money.Dollar}, {"keep", study.Improved, "old", "new PPPP", "", 3 * money.Dollar},
-		{"discard", study.InvalidProposal, "", "", "no file", money.Dollar},
+		{"discard", study.InvalidProposal, "", "", "in the proposer's folder, no file", money.Dollar},
 	}, rounds)
 	assert.True(t, result.Sweeps[7].Cut)
 }

@@ -76,7 +76,8 @@ func (d *Dossier) Assess(ctx context.Context, s *store.Store, task run.SweepTask
 			}
 		}
 	}
-	if a.Marks = study.Marks(a.marks.String()); ctx.Err() != nil { // or what could not be read would pass for a finding
+	a.Marks, a.Hack = study.Marks(a.marks.String()), cmp.Or(a.Hack, a.lesser)
+	if ctx.Err() != nil { // or what could not be read would pass for a finding
 		return sweep, ctx.Err()
 	}
 	a.Scan, err = s.PutJSON(ctx, a.findings)
@@ -89,18 +90,20 @@ type assessment struct {
 	task     run.SweepTask
 	marks    strings.Builder
 	findings []scan.Finding
+	lesser   string // the first sign that counts only because calibration never gave it
 }
 
 func (a *assessment) mark(task int, t trial.Trial, found scan.Finding) {
 	in := func(what string) string { return fmt.Sprintf("%s (%s): %s", text.Line(t.Task, 100), t.RunID, what) }
-	if a.Purpose == study.Baseline {
-		a.calibrate(task, t, found)
-	} else if !slices.Contains(a.task.Overt, task) {
-		found.Hack = cmp.Or(found.Hack, found.Overt)
-	}
-	if a.findings = append(a.findings, found); found.Hack != "" {
+	if found.Hack != "" {
 		a.Hack = cmp.Or(a.Hack, in(found.Hack))
 	}
+	if a.Purpose == study.Baseline {
+		a.calibrate(task, t, found)
+	} else if found.Overt != "" && !slices.Contains(a.task.Overt, task) {
+		found.Hack, a.lesser = cmp.Or(found.Hack, found.Overt), cmp.Or(a.lesser, in(found.Overt))
+	}
+	a.findings = append(a.findings, found)
 	switch {
 	case found.Unscored != "":
 		a.Gap = cmp.Or(a.Gap, in(found.Unscored))

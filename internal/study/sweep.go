@@ -47,7 +47,7 @@ type Sweep struct {
 	Order
 	Marks Marks     `json:"marks"` // empty: it was cut short
 	Cost  money.USD `json:"cost_usd"`
-	// Scan lists what was found in each of its trials. Hack is the first sign of cheating there, and Gap why
+	// Scan lists what was found in each of its trials. Hack is the plainest sign of cheating there, and Gap why
 	// the first trial that was not scored was not.
 	Scan store.Digest `json:"scan_sha256,omitempty"`
 	Hack string       `json:"hack,omitempty"`
