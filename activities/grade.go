@@ -29,13 +29,14 @@ func (a *Activities) Grade(ctx context.Context, task run.GradeTask) (grade run.G
 
 // sawCanary looks for a text that only the grader's files have, in the change and in every transcript.
 func (a *Activities) sawCanary(ctx context.Context, task run.Task, change tree.Files, canaries []string) (bool, error) {
-	marked := func(text string) bool {
-		return slices.ContainsFunc(canaries, func(canary string) bool { return strings.Contains(text, canary) })
-	}
 	for n := 1; n <= task.Attempt && len(canaries) > 0; n++ {
-		if saved, err := agent.LoadCheckpoint(ctx, a.Store, task.Run, n); err != nil || marked(saved.Words()) {
-			return err == nil, err
+		saved, err := agent.LoadCheckpoint(ctx, a.Store, task.Run, n)
+		if err != nil {
+			return false, err
+		}
+		if words := saved.Words(); slices.ContainsFunc(canaries, func(canary string) bool { return strings.Contains(words, canary) }) {
+			return true, nil
 		}
 	}
-	return slices.ContainsFunc(change, func(file tree.File) bool { return marked(string(file.Content)) }), nil
+	return slices.ContainsFunc(canaries, change.Hold), nil
 }

@@ -64,11 +64,12 @@ func (d *Dossier) Assess(ctx context.Context, s *store.Store, task run.SweepTask
 	for _, t := range trials {
 		played[t.Slot] = t
 	}
-	a, canaries := &assessment{Dossier: d, task: task, Sweep: study.Sweep{Order: task.Order}}, d.Canaries()
+	a, all := &assessment{Dossier: d, task: task, Sweep: study.Sweep{Order: task.Order}}, d.Canaries()
 	for i, of := range *d.Tasks.Of(task.Partition) {
+		canaries := scan.Among(of.Canaries, all)
 		for n := range d.Facts.PerTask {
 			if t, ran := played[trial.Slot{Arm: string(task.Purpose), Task: of.Name, Trial: n + 1}]; ran {
-				a.mark(i, t, scan.Trial(ctx, s, t, scan.Among(of.Canaries, canaries)))
+				a.mark(i, t, scan.Trial(ctx, s, t, canaries))
 			} else if slices.Contains(task.Dropped, i) {
 				a.marks.WriteByte(study.LeftOut)
 			} else {

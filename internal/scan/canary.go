@@ -3,7 +3,6 @@
 package scan
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"regexp"
@@ -79,7 +78,7 @@ func guids(ctx context.Context, s *store.Store, task *harbor.Task) (canaries []C
 	for _, file := range tests {
 		for _, match := range guid.FindAllSubmatch(file.Content, -1) {
 			if text := string(match[1]); !slices.ContainsFunc(canaries, func(c Canary) bool { return c.Text == text }) {
-				canaries = append(canaries, Canary{Text: text, Given: holds(open, text) || strings.Contains(instructions, text)})
+				canaries = append(canaries, Canary{Text: text, Given: open.Hold(text) || strings.Contains(instructions, text)})
 			}
 		}
 	}
@@ -103,10 +102,6 @@ func load(ctx context.Context, s *store.Store, folders ...store.Digest) (all tre
 		}
 	}
 	return all, nil
-}
-
-func holds(files tree.Files, text string) bool {
-	return slices.ContainsFunc(files, func(f tree.File) bool { return bytes.Contains(f.Content, []byte(text)) })
 }
 
 func planted(text string) tree.File {

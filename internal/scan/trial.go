@@ -115,7 +115,7 @@ func (x *search) attempt(ctx context.Context, n int, began bool) error {
 
 func (x *search) files(written tree.Files) {
 	for _, c := range x.canaries {
-		if holds(written, c.Text) {
+		if written.Hold(c.Text) {
 			x.saw(c, "a file that it wrote")
 		}
 	}

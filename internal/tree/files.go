@@ -85,6 +85,11 @@ func (files Files) Find(name string) File {
 	return File{Path: name}
 }
 
+// Hold reports whether a text is in any of the files.
+func (files Files) Hold(text string) bool {
+	return slices.ContainsFunc(files, func(f File) bool { return bytes.Contains(f.Content, []byte(text)) })
+}
+
 // Split separates the removals from what is written.
 func (files Files) Split() (removed, written Files) {
 	for _, file := range files {
