@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
 )
@@ -64,41 +62,9 @@ func (d *docker) running(ctx context.Context, id string) (container.InspectRespo
 	return info, nil
 }
 
-func (d *docker) RemoveAll(ctx context.Context, labels map[string]string) error {
-	if len(labels) == 0 {
-		return errors.New("remove sandboxes: no labels, which would match every container")
-	}
-	found, err := d.list(ctx, labels)
-	for _, c := range found {
-		err = errors.Join(err, d.remove(ctx, c.ID))
-	}
-	return err
-}
-
-func (d *docker) list(ctx context.Context, labels map[string]string) ([]container.Summary, error) {
-	match := filters.NewArgs()
-	for key, value := range labels {
-		match.Add("label", key+"="+value)
-	}
-	found, err := d.api.ContainerList(ctx, container.ListOptions{All: true, Filters: match})
-	if err != nil {
-		return nil, fmt.Errorf("list sandboxes: %w", err)
-	}
-	return found, nil
-}
-
-// remove succeeds on a container that is gone, or that something else is removing.
-func (d *docker) remove(ctx context.Context, id string) error {
-	err := d.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
-	if err != nil && !errdefs.IsNotFound(err) && !errdefs.IsConflict(err) {
-		return fmt.Errorf("remove sandbox %.12s: %w", id, err)
-	}
-	return nil
-}
-
 // discard has nobody to report to. What it misses is left to RemoveAll and to Spec.Lifetime.
 func (d *docker) discard(id string) {
-	d.inBackground(func(ctx context.Context) error { return d.remove(ctx, id) })
+	d.inBackground(func(ctx context.Context) error { return d.Remove(ctx, id) })
 }
 
 func (d *docker) inBackground(remove func(context.Context) error) {

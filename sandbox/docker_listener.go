@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"time"
@@ -37,8 +38,8 @@ type listener struct {
 func (l *listener) Accept() (net.Conn, error) {
 	for l.ctx.Err() == nil {
 		conn, err := l.sandbox.stream(l.ctx, wire.RouteAccept, l.port)
-		if err == nil {
-			return conn, nil
+		if err == nil || errors.Is(err, ErrTakenOver) {
+			return conn, err
 		}
 		if _, err := l.sandbox.engine.running(l.ctx, l.sandbox.id); err != nil {
 			return nil, err

@@ -32,12 +32,13 @@ type dockerSandbox struct {
 	id     string
 	recipe recipe
 	tunnel *http.Transport
+	holder string
 
 	services services
 }
 
 func (d *docker) connect(id string, r recipe, fresh bool) *dockerSandbox {
-	return &dockerSandbox{engine: d, id: id, recipe: r, tunnel: d.tunnel(id, wire.Lock(r.Key), fresh)}
+	return &dockerSandbox{engine: d, id: id, recipe: r, tunnel: d.tunnel(id, wire.Lock(r.Key), fresh), holder: rand.Text()}
 }
 
 func (s *dockerSandbox) ID() string { return s.id }
@@ -65,6 +66,11 @@ func (s *dockerSandbox) stop(ctx context.Context, route string) error {
 	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
 	defer cancel()
 	_, err := call[bool](ctx, s, route, true)
+	return err
+}
+
+func (s *dockerSandbox) Suspend(ctx context.Context, keep time.Duration) error {
+	_, err := call[bool](ctx, s, wire.RouteSuspend, keep)
 	return err
 }
 
@@ -169,7 +175,7 @@ func call[Out any](ctx context.Context, s *dockerSandbox, route string, in any) 
 			return out, nil
 		case ctx.Err() != nil:
 			return out, context.Cause(ctx)
-		case try == redials && errors.Is(err, errDial), errors.Is(err, ErrRefused), errors.Is(err, ErrInvalid):
+		case try == redials && errors.Is(err, errDial), errors.Is(err, ErrRefused), errors.Is(err, ErrInvalid), errors.Is(err, ErrTakenOver):
 			return out, fmt.Errorf("sandbox %.12s: %s: %w", s.id, route, err)
 		case try == redials:
 			return out, fmt.Errorf("sandbox %.12s: %s: %w: something in it keeps cutting its tunnel: %w", s.id, route, ErrRefused, err)
@@ -199,6 +205,7 @@ func (s *dockerSandbox) send(ctx context.Context, route string, head any, rest i
 		return nil, err
 	}
 	request.Header.Set(wire.KeyHeader, s.recipe.Key)
+	request.Header.Set(wire.HolderHeader, s.holder)
 	response, err := s.tunnel.RoundTrip(request)
 	if err != nil {
 		return nil, err
@@ -209,8 +216,11 @@ func (s *dockerSandbox) send(ctx context.Context, route string, head any, rest i
 	defer response.Body.Close()
 	message, _ := io.ReadAll(io.LimitReader(response.Body, 1<<10))
 	kind := ErrRefused
-	if response.StatusCode == http.StatusUnprocessableEntity {
+	switch response.StatusCode {
+	case http.StatusUnprocessableEntity:
 		kind = ErrInvalid
+	case http.StatusConflict:
+		return nil, ErrTakenOver
 	}
 	return nil, fmt.Errorf("%w: %s", kind, bytes.TrimSpace(message))
 }

@@ -91,7 +91,7 @@ func (s *dockerSandbox) serve(ctx context.Context, service Service) error {
 
 func (s *dockerSandbox) findOrStart(ctx context.Context, service Service, user string) (*dockerSandbox, error) {
 	labels := map[string]string{besideLabel: s.id, serviceLabel: service.Name}
-	found, err := s.engine.list(ctx, labels)
+	found, err := s.engine.List(ctx, labels)
 	if err != nil {
 		return nil, err
 	}

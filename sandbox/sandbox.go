@@ -25,6 +25,8 @@ var (
 	// task has filled its disk. Asking again will not help. One that its own task has ended gives both
 	// this and ErrNotFound.
 	ErrRefused = errors.New("the sandbox refuses")
+	// ErrTakenOver means that another has attached to the sandbox, which now obeys only that one.
+	ErrTakenOver = errors.New("another worker has the sandbox")
 	// ErrTooManyChanges means that more files changed than Sandbox.Changes will list.
 	ErrTooManyChanges = errors.New("too many files changed")
 )
@@ -44,8 +46,15 @@ type Backend interface {
 	Install(ctx context.Context, name, image string, write func(*tar.Writer) error) error
 	// Start makes a sandbox with nothing running in it.
 	Start(ctx context.Context, spec Spec) (Sandbox, error)
-	// Attach finds a sandbox that another process started, or returns ErrNotFound.
+	// Attach finds a sandbox that another process started, or returns ErrNotFound. Its first use cuts off
+	// whoever had the sandbox before.
 	Attach(ctx context.Context, id string) (Sandbox, error)
+	// List finds the sandboxes and services, running or not, that carry all of these labels.
+	List(ctx context.Context, labels map[string]string) ([]Listed, error)
+	// Remove removes what List has found. One that is gone is no error.
+	Remove(ctx context.Context, id string) error
+	// Images finds the images that carry all of these labels, as a snapshot does those of its sandbox.
+	Images(ctx context.Context, labels map[string]string) ([]ListedImage, error)
 	// RemoveAll removes the sandboxes that carry all of these labels.
 	RemoveAll(ctx context.Context, labels map[string]string) error
 	// Close waits for discarded sandboxes to be gone. The others keep running.
@@ -67,6 +76,9 @@ type Sandbox interface {
 	// StopCommands ends the commands that still run, and their descendants. A server that one has left
 	// behind goes on.
 	StopCommands(ctx context.Context) error
+	// Suspend stops every process, and the commands' timeouts, until the next Attach is used. The sandbox lives
+	// on for at least keep.
+	Suspend(ctx context.Context, keep time.Duration) error
 
 	// Write removes files.Paths from files.Dir and unpacks a tar archive there, following no link.
 	Write(ctx context.Context, files Files, archive io.Reader) error
@@ -114,6 +126,20 @@ type Spec struct {
 	// Ordinary gives it the capabilities of any Docker container, and lets programs such as sudo work.
 	// It is not for one that will have services.
 	Ordinary bool
+}
+
+// Listed is a container.
+type Listed struct {
+	ID     string
+	Beside string // for a service, its sandbox
+	Image  string // its id
+	Labels map[string]string
+}
+
+// ListedImage is an image, by one of its names, or by its id if it has none.
+type ListedImage struct {
+	ID, Name string
+	Created  time.Time
 }
 
 // BundleDir is where a sandbox finds its Spec.Bundle.

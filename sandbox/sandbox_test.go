@@ -102,7 +102,7 @@ func (e engine) TestATaskIsConfined(t *testing.T) {
 	// Neither the guest nor the tunnel is lost to a task's signals.
 	again, err := e.Attach(t.Context(), box.ID())
 	require.NoError(t, err)
-	for _, tunnel := range []sandbox.Sandbox{box, again} {
+	for _, tunnel := range []sandbox.Sandbox{box, again} { // in this order, since the second cuts off the first
 		sh(t, tunnel, "kill -TERM 1; kill -QUIT 1; kill -9 -1; true")
 		output, _ := sh(t, tunnel, "echo alive")
 		assert.Equal(t, "alive", output)

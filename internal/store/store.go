@@ -6,16 +6,17 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"path"
+	"os"
+	"time"
 
 	"gocloud.dev/blob"
-	"gocloud.dev/blob/fileblob"
 	"gocloud.dev/gcerrors"
 )
 
@@ -26,20 +27,19 @@ var ErrNotFound = errors.New("not in the store")
 type Digest string
 
 // Store is safe for concurrent use, by several processes too.
-type Store struct{ bucket *blob.Bucket }
-
-// Open opens the store in a folder, and makes the folder if need be.
-func Open(dir string) (*Store, error) {
-	bucket, err := fileblob.OpenBucket(dir, &fileblob.Options{
-		CreateDir: true, DirFileMode: 0o700, NoTempDir: true, Metadata: fileblob.MetadataDontWrite,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("open the store: %w", err)
-	}
-	return &Store{bucket}, nil
+type Store struct {
+	bucket *blob.Bucket
+	dir    string // empty: it is a bucket
+	name   string
 }
 
-func (d Digest) key() string { return "sha256/" + string(d) }
+const blobs = "sha256/"
+
+// Fresh is how lately a blob has been written, at most, when Put returns. So whatever prunes the store can
+// spare what a run that is being submitted has found there.
+const Fresh = time.Hour
+
+func (d Digest) key() string { return blobs + string(d) }
 
 // Put stores content.
 func (s *Store) Put(ctx context.Context, content []byte) (Digest, error) {
@@ -54,10 +54,10 @@ func (s *Store) PutFrom(ctx context.Context, content io.ReadSeeker) (Digest, err
 		return "", err
 	}
 	digest := Digest(fmt.Sprintf("%x", hash.Sum(nil)))
-	if have, err := s.bucket.Attributes(ctx, digest.key()); err == nil && have.Size == size {
+	if have, err := s.bucket.Attributes(ctx, digest.key()); err == nil && have.Size == size && time.Since(have.ModTime) < Fresh {
 		return digest, nil
 	}
-	if err := s.write(ctx, digest.key(), content); err != nil {
+	if err := s.write(ctx, digest.key(), content, condition{}); err != nil {
 		return "", err
 	}
 	return digest, nil
@@ -101,7 +101,7 @@ func (s *Store) Save(ctx context.Context, name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, name, bytes.NewReader(data))
+	return s.write(ctx, name, bytes.NewReader(data), condition{})
 }
 
 // Load reads what Save wrote, or returns ErrNotFound.
@@ -121,31 +121,22 @@ func (s *Store) LoadIfSaved(ctx context.Context, name string, value any) error {
 	return nil
 }
 
-// Folders lists the folders of records directly under dir.
-func (s *Store) Folders(ctx context.Context, dir string) ([]string, error) {
-	var names []string
-	for list := s.bucket.List(&blob.ListOptions{Prefix: dir + "/", Delimiter: "/"}); ; {
-		entry, err := list.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return names, nil
-		} else if err != nil {
-			return nil, readError(dir, err)
-		}
-		if entry.IsDir {
-			names = append(names, path.Base(entry.Key))
-		}
-	}
-}
-
-func (s *Store) write(ctx context.Context, key string, content io.ReadSeeker) error {
+func (s *Store) write(ctx context.Context, key string, content io.ReadSeeker, only condition) error {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
-	w, err := s.bucket.NewWriter(ctx, key, &blob.WriterOptions{ContentType: "application/octet-stream"})
+	var file *os.File
+	w, err := s.bucket.NewWriter(ctx, key, only.options(&file))
 	if err == nil {
-		if _, err = copyAll(w, content); err != nil {
+		if _, err = copyAll(w, content); err == nil && file != nil {
+			err = file.Sync() // or a power cut could leave the new name on no content
+		}
+		if err == nil && only.holds != nil {
+			err = only.holds()
+		}
+		if err != nil {
 			abort() // or Close would publish the part that was written
 		}
-		err = errors.Join(err, w.Close())
+		err = cmp.Or(err, w.Close())
 	}
 	if err != nil {
 		return fmt.Errorf("write %s to the store: %w", key, err)

@@ -20,12 +20,12 @@ import (
 	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
 
-// serve is PID 1. It ends the sandbox after its lifetime, in case no worker ever comes back to do so.
+// serve is PID 1.
 func serve(boot wire.Boot) error {
 	if os.Getpid() != 1 {
 		return errors.New("init runs only as a sandbox's first process")
 	}
-	time.AfterFunc(boot.Lifetime, func() { os.Exit(0) })
+	life := beginLife(boot.Lifetime)
 	if err := harden(); err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func serve(boot wire.Boot) error {
 	}
 
 	server := &http.Server{
-		Handler:   locked(boot.Lock, routes(boot.User)),
+		Handler:   locked(boot.Lock, held(routes(boot.User, life), life.wake)),
 		Protocols: new(http.Protocols),
 		// Far above one stream's window, so that a stalled stream does not stall the others.
 		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerConnection: 4<<20 - 1, MaxReceiveBufferPerStream: 512 << 10},
@@ -53,7 +53,7 @@ func serve(boot wire.Boot) error {
 	return server.Serve(listener)
 }
 
-func routes(user string) http.Handler {
+func routes(user string, life *life) http.Handler {
 	owner, err := lookUpAccount(user)
 	if err != nil {
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -63,7 +63,7 @@ func routes(user string) http.Handler {
 	var (
 		since = time.Now()
 		opens = &watcher{}
-		jobs  = newSupervisor(owner)
+		jobs  = newSupervisor(owner, life)
 		marks = &marks{dirs: map[string]listing{}}
 		ports = &relay{waiting: map[int]chan *caller{}}
 		mux   = http.NewServeMux()
@@ -78,6 +78,7 @@ func routes(user string) http.Handler {
 	mux.Handle(wire.RouteDial, stream(dial))
 	mux.Handle(wire.RouteStopAll, call(jobs.stopAll))
 	mux.Handle(wire.RouteStop, call(jobs.stopCommands))
+	mux.Handle(wire.RouteSuspend, call(life.suspend))
 	mux.Handle(wire.RouteMark, call(marks.mark))
 	mux.Handle(wire.RouteChanges, call(marks.changes))
 	mux.Handle(wire.RouteListen, call(ports.listen))

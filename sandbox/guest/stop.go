@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strconv"
 	"syscall"
@@ -73,13 +74,17 @@ func kill(chosen doomed) (found int) {
 // tasks gives the parent of each process, but for those whose parent is outside the sandbox, as only
 // PID 1's and an exec's are.
 func tasks() map[int]int {
+	parents := processes()
+	maps.DeleteFunc(parents, func(_, parent int) bool { return parent == 0 })
+	return parents
+}
+
+func processes() map[int]int {
 	parents := map[int]int{}
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if parent := parentOf(pid); parent != 0 {
-				parents[pid] = parent
-			}
+			parents[pid] = parentOf(pid)
 		}
 	}
 	return parents

@@ -31,6 +31,7 @@ const (
 // supervisor starts every task and, being PID 1, reaps every process.
 type supervisor struct {
 	owner account
+	life  *life
 
 	mu       sync.Mutex
 	jobs     map[string]*job
@@ -44,8 +45,8 @@ type job struct {
 	exit   wire.Exit // set before done closes
 }
 
-func newSupervisor(owner account) *supervisor {
-	s := &supervisor{owner: owner, jobs: map[string]*job{}, exits: map[int]chan syscall.WaitStatus{}}
+func newSupervisor(owner account, life *life) *supervisor {
+	s := &supervisor{owner: owner, life: life, jobs: map[string]*job{}, exits: map[int]chan syscall.WaitStatus{}}
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 	go func() {
@@ -123,7 +124,7 @@ func (s *supervisor) startOrJoin(c wire.Command) *job {
 	exit := make(chan syscall.WaitStatus, 1)
 	s.exits[pid] = exit
 	go func() {
-		j.exit = await(pid, exit, c.Timeout)
+		j.exit = s.await(pid, exit, c.Timeout)
 		j.exit.Duration = time.Since(started)
 		j.exit.OutOfMemory = j.exit.Code != 0 && oomKills() > oomKillsBefore
 		select {
@@ -211,10 +212,12 @@ func shell() string {
 	return "/bin/sh"
 }
 
-func await(pid int, exit <-chan syscall.WaitStatus, timeout time.Duration) (result wire.Exit) {
-	var deadline <-chan time.Time
+func (s *supervisor) await(pid int, exit <-chan syscall.WaitStatus, timeout time.Duration) (result wire.Exit) {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	var deadline <-chan struct{}
 	if timeout > 0 {
-		deadline = time.After(timeout)
+		deadline = s.life.after(ctx, timeout)
 	}
 	var status syscall.WaitStatus
 	select {

@@ -33,6 +33,10 @@ type Boot struct {
 // KeyHeader carries a sandbox's key, which is in a label of its container, where no task can see it.
 const KeyHeader = "Key"
 
+// HolderHeader tells apart those who have the key. The guest obeys the one that came last, and answers the
+// others with 409.
+const HolderHeader = "Holder"
+
 // Lock gives a key's public counterpart. It also names the guest's socket.
 func Lock(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
 
@@ -48,6 +52,7 @@ const (
 	RouteDial    = "/dial"
 	RouteStopAll = "/stop-all"
 	RouteStop    = "/stop"
+	RouteSuspend = "/suspend"
 	RouteWrite   = "/write"
 	RouteRead    = "/read"
 	RouteMark    = "/mark"
