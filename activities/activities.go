@@ -6,7 +6,6 @@ package activities
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -14,25 +13,18 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/proofloop/proofloop/internal/chat"
-	"github.com/proofloop/proofloop/internal/fault"
-	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/harbor/berth"
 	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
-	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
 	"github.com/proofloop/proofloop/sandbox"
 )
 
-const (
-	// heartbeatInterval is also how soon an activity hears that its run was cancelled.
-	heartbeatInterval = 400 * time.Millisecond
-	// afterlife is how long past its step's time a sandbox waits for a worker that died.
-	afterlife = time.Hour
-)
+// afterlife is how long past its step's time a sandbox waits for a worker that died.
+const afterlife = time.Hour
 
 // Activities holds what the effects need.
 type Activities struct {
@@ -43,7 +35,26 @@ type Activities struct {
 	Yard    *berth.Yard
 	Getenv  func(string) string
 	Models  func(endpoint plan.Endpoint, id string, gateway http.RoundTripper) chat.Model
+
+	// Worker names one of a fleet. A run's own has no name.
+	Worker string
+	// Grace is how long a step goes on once its worker has been told to stop.
+	Grace time.Duration
+	// Halt ends the worker as a kill would, and does not return. It is for a full disk, where to report a
+	// failure would use up a run's tries, and then end it.
+	Halt func(error)
 }
+
+// HeartbeatInterval is also how soon an activity hears that its run was cancelled. A fleet's is longer,
+// because a namespace takes only so many calls a second.
+func HeartbeatInterval(fleet bool) time.Duration {
+	if fleet {
+		return time.Second
+	}
+	return 400 * time.Millisecond
+}
+
+func (a *Activities) interval() time.Duration { return HeartbeatInterval(a.Worker != "") }
 
 // site loads what a step needs to make sandboxes.
 func (a *Activities) site(ctx context.Context, task run.Task) (*workspace.Site, error) {
@@ -64,7 +75,7 @@ func (a *Activities) site(ctx context.Context, task run.Task) (*workspace.Site, 
 // check runs a step that has nothing to save, within its time, and with a heartbeat.
 func (a *Activities) check(ctx context.Context, task run.Task, step func(context.Context, *workspace.Site) error) error {
 	var timeUp bool
-	err := beating(ctx, func(ctx context.Context) error {
+	err := a.beating(ctx, func(ctx context.Context) error {
 		timed, cancel := context.WithTimeout(ctx, task.Time.Duration)
 		defer cancel()
 		site, err := a.site(timed, task)
@@ -77,48 +88,31 @@ func (a *Activities) check(ctx context.Context, task run.Task, step func(context
 	if timeUp {
 		return temporal.NewNonRetryableApplicationError("the run's time is up", run.TimeUpError, nil)
 	}
-	return failure(ctx, err)
+	return a.failure(ctx, err)
 }
 
 // beating does work that spends nothing, with a heartbeat, until its worker stops.
-func beating(ctx context.Context, work func(context.Context) error, details ...any) error {
+func (a *Activities) beating(ctx context.Context, work func(context.Context) error, details ...any) error {
 	working, stop := context.WithCancel(ctx)
 	defer stop()
-	onWorkerStop(working, stop)
+	a.onWorkerStop(working, stop)
 	// Not with working: the SDK sends a held heartbeat later, and cancels the activity if its context has ended.
-	defer every(heartbeatInterval, func() { activity.RecordHeartbeat(ctx, details...) })()
+	defer every(a.interval(), func() { activity.RecordHeartbeat(ctx, details...) })()
 	return work(working)
 }
 
-// failure tells Temporal whether an error is worth another try.
-func failure(ctx context.Context, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case temporal.IsCanceledError(context.Cause(ctx)):
-		return context.Cause(ctx)
-	}
-	message := text.Clip(text.Safe(err.Error()), 3000) // a history keeps at most 4 KiB of it
-	switch {
-	case fault.IsBadInput(err), errors.Is(err, sandbox.ErrInvalid):
-		return temporal.NewNonRetryableApplicationError(message, run.BadInputError, nil)
-	case fault.IsPermanent(err), errors.Is(err, store.ErrNotFound):
-		return temporal.NewNonRetryableApplicationError(message, "Permanent", nil)
-	case errors.Is(err, sandbox.ErrRefused):
-		return temporal.NewApplicationError(message, run.SpoiledError)
-	default:
-		outage, _ := errors.AsType[gateway.Outage](err)
-		return temporal.NewApplicationErrorWithOptions(message, "Infrastructure", temporal.ApplicationErrorOptions{NextRetryDelay: outage.RetryAfter})
-	}
-}
-
-// onWorkerStop calls f if the worker begins to stop before ctx ends, which is while there is still
-// time to save and to hand the activity back.
-func onWorkerStop(ctx context.Context, f func()) {
+// onWorkerStop calls f if the worker begins to stop, and its grace runs out, before ctx ends. There is then
+// still time to save and to hand the activity back.
+func (a *Activities) onWorkerStop(ctx context.Context, f func()) {
 	stopping := activity.GetWorkerStopChannel(ctx)
 	go func() {
 		select {
 		case <-stopping:
+		case <-ctx.Done():
+			return
+		}
+		select {
+		case <-time.After(a.Grace):
 			f()
 		case <-ctx.Done():
 		}

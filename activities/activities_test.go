@@ -42,7 +42,7 @@ func TestAHeartbeatCanBeSentAfterItsWorkHasEnded(t *testing.T) {
 	env.SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{l}})
 	step := func(ctx context.Context) error {
 		var held context.Context
-		_ = beating(ctx, func(context.Context) error { held = <-l.heard; return nil })
+		_ = new(Activities).beating(ctx, func(context.Context) error { held = <-l.heard; return nil })
 		return held.Err()
 	}
 	env.RegisterActivity(step)

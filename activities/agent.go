@@ -3,9 +3,11 @@ package activities
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/agent"
+	"github.com/proofloop/proofloop/internal/egress"
 	"github.com/proofloop/proofloop/internal/ladder"
 	"github.com/proofloop/proofloop/internal/prompt"
 	"github.com/proofloop/proofloop/internal/run"
@@ -18,9 +20,11 @@ import (
 func (a *Activities) RunAgent(ctx context.Context, task run.AgentTask) (run.Work, error) {
 	t, err := a.shift(ctx, task)
 	if err == nil && !t.saved.Done {
-		err = t.metered(ctx, (&attempt{shift: t}).work)
+		if err = t.takeOver(ctx, t.saved); err == nil {
+			err = t.metered(ctx, (&attempt{shift: t}).work)
+		}
 	}
-	return t.saved.Work, failure(ctx, err)
+	return t.saved.Work, a.failure(ctx, err)
 }
 
 // attempt is a shift on a tree.
@@ -34,7 +38,7 @@ func (t *attempt) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	network, err := t.workspace.Connect(ctx, t.site.Plan.Sandbox.AgentEgress)
+	network, err := t.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -42,6 +46,24 @@ func (t *attempt) work(ctx context.Context) error {
 		return err
 	}
 	return t.finish(ctx)
+}
+
+// connect gives the agent its hosts. Where it may ask for another, the attempt yields until a person has replied.
+func (t *attempt) connect(ctx context.Context) (*workspace.Network, error) {
+	hosts, said := slices.Clone(t.site.Plan.Sandbox.AgentEgress), t.task.Hosts
+	for _, host := range said.Approved {
+		hosts = append(hosts, egress.Host(host))
+	}
+	if !said.Ask {
+		return t.workspace.Connect(ctx, hosts)
+	}
+	return t.workspace.ConnectAsking(ctx, hosts, func(host egress.Host) bool {
+		if slices.Contains(said.Denied, string(host)) {
+			return false
+		}
+		t.yield(yielded{string(host)})
+		return true
+	})
 }
 
 // begin words the prompts, and finds or makes the sandbox and its services.

@@ -9,6 +9,7 @@ import (
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/telemetry"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
 )
@@ -18,10 +19,10 @@ func (a *Activities) Expect(ctx context.Context, task run.ExpectTask) (store.Dig
 	var base gate.Baseline
 	p, err := plan.Load(ctx, a.Store, task.Plan)
 	if err = cmp.Or(err, a.Store.GetJSON(ctx, task.Baseline, &base)); err != nil {
-		return "", failure(ctx, err)
+		return "", a.failure(ctx, err)
 	}
 	digest, err := a.Store.PutJSON(ctx, gate.Expect(p, base, task.Fixes))
-	return digest, failure(ctx, err)
+	return digest, a.failure(ctx, err)
 }
 
 // RunGate judges one tree by one gate, in sandboxes that no agent has touched.
@@ -37,7 +38,9 @@ func (a *Activities) RunGate(ctx context.Context, task run.GateTask) (evidence.R
 			return err
 		}
 		c.Expectations, c.Observed = task.Expectations, task.Observed
-		record, err = g.Judge(ctx, c)
+		if record, err = g.Judge(ctx, c); err == nil {
+			telemetry.Gate(ctx, g.Name, string(record.Result), record.Seconds)
+		}
 		return err
 	})
 	return record, err

@@ -27,7 +27,7 @@ import (
 func (a *Activities) Audition(ctx context.Context, task run.Task) error {
 	d, err := dossier.Load(ctx, a.Store, task.Plan)
 	if err != nil {
-		return failure(ctx, err)
+		return a.failure(ctx, err)
 	}
 	task.Plan = d.Proposer
 	return a.check(ctx, task, func(ctx context.Context, site *workspace.Site) error {
@@ -56,16 +56,18 @@ func openForProposer(ctx context.Context, site *workspace.Site, files tree.Files
 func (a *Activities) RunProposer(ctx context.Context, task run.AgentTask) (draft run.Draft, err error) {
 	t, err := a.shift(ctx, task)
 	if err != nil {
-		return draft, failure(ctx, err)
+		return draft, a.failure(ctx, err)
 	}
 	p := &proposing{shift: t}
 	if p.dossier, err = dossier.Load(ctx, a.Store, t.status.Commission.Dossier); err == nil && !t.saved.Done {
-		err = t.metered(ctx, p.work)
+		if err = t.takeOver(ctx, t.saved); err == nil {
+			err = t.metered(ctx, p.work)
+		}
 	}
 	if draft.Work = t.saved.Work; err == nil {
 		draft.Draft, err = p.read(ctx)
 	}
-	return draft, failure(ctx, err)
+	return draft, a.failure(ctx, err)
 }
 
 // proposing is a shift on a prompt. Its Work has no tree, and its Change is the two files that it is to leave.

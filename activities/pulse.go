@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 
 	"github.com/proofloop/proofloop/internal/gateway"
 	"github.com/proofloop/proofloop/internal/run"
@@ -18,14 +19,20 @@ import (
 type pulse struct {
 	store   *store.Store
 	record  string
+	fence   store.Fence
+	paused  func()
 	gateway *gateway.Gateway
 	began   time.Time // as if the attempt had never been interrupted
 
 	recentMu sync.Mutex
 	recent   []run.Action
 
-	mu sync.Mutex // so that no report overtakes a later one
+	mu     sync.Mutex // so that no report overtakes a later one
+	stored run.Progress
 }
+
+// staleness is how far the time in the store may lag, where nothing else has changed.
+const staleness = 2 * time.Second
 
 // lastProgress is what an earlier try of this activity reported.
 func (a *Activities) lastProgress(ctx context.Context, task run.Task) (run.Progress, error) {
@@ -76,14 +83,22 @@ func (p *pulse) beat(ctx context.Context) error {
 	defer p.mu.Unlock()
 	now := p.progress()
 	err := activity.GetClient(ctx).RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken, now)
-	if err != nil {
+	if temporal.IsCanceledError(err) && !runIsCancelled(ctx) {
+		p.paused() // the SDK does not hear of it, or it would cut the calls in flight
+	} else if err != nil {
 		activity.RecordHeartbeat(context.WithoutCancel(ctx), now) // so that the SDK hears why too, and cancels ctx if it should
 		return err
 	}
-	return p.store.Save(ctx, p.record, now)
+	if now.Tally.Seq == p.stored.Tally.Seq && slices.Equal(now.Recent, p.stored.Recent) && now.Elapsed.Duration-p.stored.Elapsed.Duration < staleness {
+		return nil
+	}
+	if err = p.store.Advance(ctx, p.record, p.fence, now); err == nil {
+		p.stored = now
+	}
+	return err
 }
 
 // flush leaves the final word in the store, however the activity is ending.
 func (p *pulse) flush(ctx context.Context) error {
-	return p.store.Save(context.WithoutCancel(ctx), p.record, p.progress())
+	return p.store.Advance(context.WithoutCancel(ctx), p.record, p.fence, p.progress())
 }

@@ -11,5 +11,5 @@ import (
 // activity, so that a run that is cancelled with no worker gets one too.
 func (a *Activities) Seal(ctx context.Context, status run.Status) (string, error) {
 	path, err := receipt.Seal(ctx, a.Home, a.Store, &status)
-	return path, failure(ctx, err)
+	return path, a.failure(ctx, err)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/proofloop/proofloop/internal/workspace"
 )
 
-// Record, Salvage and Release are local activities. They are quick, and a worker that takes no
+// Record, Recall, Salvage and Release are local activities. They are quick, and a worker that takes no
 // other activity can then end a cancelled run without any risk of starting an agent.
 
 // freezeTimeout leaves Salvage the time to report the spend when the engine does not answer.
@@ -20,12 +20,18 @@ const freezeTimeout = 15 * time.Second
 
 // Record keeps a run's status where it can be read with no worker and no server. The digest names
 // this version of it.
-func (a *Activities) Record(ctx context.Context, status run.Status) (store.Digest, error) {
+func (a *Activities) Record(ctx context.Context, status run.Status, at store.Fence) (store.Digest, error) {
 	digest, err := a.Store.PutJSON(ctx, status)
 	if err == nil {
-		err = a.Store.Save(ctx, run.StatusRecord(status.ID), status)
+		err = status.Save(ctx, a.Store, at...)
 	}
-	return digest, failure(ctx, err)
+	return digest, a.failure(ctx, err)
+}
+
+// Recall reads a status by its digest.
+func (a *Activities) Recall(ctx context.Context, digest store.Digest) (status run.Status, err error) {
+	err = a.Store.GetJSON(ctx, digest, &status)
+	return status, a.failure(ctx, err)
 }
 
 // Salvage gives what an attempt that never returned had spent, and the tree that it left.
@@ -34,14 +40,14 @@ func (a *Activities) Salvage(ctx context.Context, task run.Task) (run.Work, erro
 	progress, progressErr := run.LoadProgress(ctx, a.Store, task.Run, task.Attempt)
 	written, journalErr := gateway.ReadJournal(a.journal(task))
 	work := saved.Work
-	if saved.Sandbox != "" && !saved.Done {
+	if saved.Sandbox != "" && !saved.Done && !saved.Left {
 		if frozen, err := a.freezeLeftover(ctx, task, saved); err == nil && frozen.Candidate.ID != "" {
 			work = keep(work, frozen) // or else the tree that it last saved stands
 		}
 	}
 	tally := written.Later(progress.Tally).Abandoned()
 	work.Spend, work.Draw, work.Duration = tally.Spend, tally.Draw, progress.Elapsed
-	return work, failure(ctx, errors.Join(savedErr, progressErr, journalErr))
+	return work, a.failure(ctx, errors.Join(savedErr, progressErr, journalErr))
 }
 
 func (a *Activities) freezeLeftover(ctx context.Context, task run.Task, saved agent.Checkpoint) (workspace.Frozen, error) {
@@ -64,5 +70,5 @@ func (a *Activities) freezeLeftover(ctx context.Context, task run.Task, saved ag
 // Release removes what is left of a run's sandboxes.
 func (a *Activities) Release(ctx context.Context, id string) error {
 	a.Spares.Drop(id)
-	return failure(ctx, a.Backend.RemoveAll(ctx, workspace.Labels(a.Home.ID(), id)))
+	return a.failure(ctx, a.Backend.RemoveAll(ctx, workspace.Labels(a.Home.ID(), id)))
 }

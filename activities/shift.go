@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -20,6 +21,7 @@ import (
 	"github.com/proofloop/proofloop/internal/prompt"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/telemetry"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
@@ -35,13 +37,15 @@ type shift struct {
 	rung     plan.Rung
 	filesDir string // where the rung's files go
 	saved    agent.Checkpoint
+	fence    store.Fence
 
 	pulse   *pulse
 	gateway *gateway.Gateway
+	yield   func(why error) // ends the try, once the calls that are paid for have been answered
 }
 
 func (a *Activities) shift(ctx context.Context, task run.AgentTask) (t *shift, err error) {
-	t = &shift{Activities: a, task: task, filesDir: workspace.AgentDir}
+	t = &shift{Activities: a, task: task, filesDir: workspace.AgentDir, fence: fenceOf(ctx)}
 	if t.site, err = a.site(ctx, task.Task); err != nil {
 		return t, err
 	}
@@ -53,18 +57,16 @@ func (a *Activities) shift(ctx context.Context, task run.AgentTask) (t *shift, e
 	return t, err
 }
 
-func (t *shift) checkpoint(ctx context.Context) error {
-	return t.Store.Save(ctx, run.CheckpointRecord(t.task.Run, t.task.Attempt), t.saved)
-}
-
 // metered runs work with the attempt's ledger open, its gateway up and its pulse beating.
 func (t *shift) metered(ctx context.Context, work func(context.Context) error) (err error) {
 	last, err := t.lastProgress(ctx, t.task.Task)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var once sync.Once
+	t.yield = func(why error) { once.Do(func() { go t.gateway.Drain(func() { stop(why) }) }) }
 	config := gateway.Config{Model: t.rung.ModelID(), Announce: func() error { return t.pulse.beat(ctx) }, Tell: func(news string) { t.pulse.announce(news) }}
 	if p := t.site.Plan; len(p.Watched) > 0 {
 		config.Watch = gateway.Watch{Prompt: p.System, Canaries: p.Watched}
@@ -80,12 +82,14 @@ func (t *shift) metered(ctx context.Context, work func(context.Context) error) (
 	}
 	t.gateway = gateway.New(config)
 	t.pulse = &pulse{
-		store: t.Store, record: run.ProgressRecord(t.task.Run, t.task.Attempt),
+		store: t.Store, record: run.ProgressRecord(t.task.Run, t.task.Attempt), fence: t.fence, paused: func() { t.yield(yielded{}) },
 		gateway: t.gateway, began: time.Now().Add(-last.Elapsed.Duration), recent: last.Recent,
 	}
-	stopBeating := every(heartbeatInterval, func() { _ = t.pulse.beat(ctx) })
-	onWorkerStop(ctx, func() { t.gateway.Drain(cancel) })
-	if err = work(ctx); err != nil && ctx.Err() == nil && !fault.IsPermanent(err) {
+	stopBeating := every(t.interval(), func() { _ = t.pulse.beat(context.WithoutCancel(ctx)) })
+	t.onWorkerStop(ctx, func() { t.yield(errHandedBack) })
+	if err = work(ctx); err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	} else if err != nil && !fault.IsPermanent(err) {
 		news := fmt.Sprintf("try %d failed", activity.GetInfo(ctx).Attempt)
 		if outage, _ := errors.AsType[gateway.Outage](err); outage.RetryAfter >= time.Second {
 			news += ", and the provider asks for " + text.Duration(outage.RetryAfter) + " before the next"
@@ -94,7 +98,11 @@ func (t *shift) metered(ctx context.Context, work func(context.Context) error) (
 	}
 	t.gateway.Close()
 	stopBeating()
-	return errors.Join(err, t.pulse.flush(ctx), t.transcribe(ctx), config.Ledger.Close())
+	unsaved := t.pulse.flush(ctx)
+	if unsaved == nil { // and so this is still the latest try
+		unsaved = t.transcribe(ctx)
+	}
+	return errors.Join(err, unsaved, config.Ledger.Close())
 }
 
 func (a *Activities) journal(task run.Task) string { return a.Home.Journal(task.Run, task.Attempt) }
@@ -125,10 +133,19 @@ func (t *shift) session(ctx context.Context, asked string, save func(context.Con
 func (t *shift) employ(ctx context.Context, s *agent.Session, network *workspace.Network, limit time.Duration) error {
 	worker, err := t.agent(ctx)
 	if s.Env = network.Env; err == nil {
-		err = worker.Work(ctx, s)
+		err = t.checkpoint(ctx) // so that the next try finds the sandbox
+	}
+	if err == nil {
+		traced, end := telemetry.Agent(ctx, t.task.Run, t.task.Attempt, t.saved.Sandbox, t.rung.Agent)
+		err = worker.Work(traced, s)
+		end(err)
 	}
 	network.Close()
 	t.gateway.Close()
+	if err != nil && ctx.Err() != nil {
+		t.setDown(ctx, s)
+		return err
+	}
 	if fatal := t.gateway.Err(); fatal != nil {
 		return errors.Join(fatal, s.Save(ctx, true))
 	}
@@ -162,6 +179,9 @@ func (t *shift) agent(ctx context.Context) (agent.Agent, error) {
 		conversation, err = agent.LoadConversation(ctx, t.Store, t.task.Run, t.task.Attempt-1)
 	}
 	keep := func(ctx context.Context, files tree.Files) error {
+		if err := t.checkpoint(ctx); err != nil { // which a try that has been replaced does not get past
+			return err
+		}
 		return t.Store.Save(ctx, run.ConversationRecord(t.task.Run, t.task.Attempt), files)
 	}
 	return agent.CLI{CLI: adapter.All[t.rung.Agent], Gateway: t.gateway, Conversation: conversation, Keep: keep}, err

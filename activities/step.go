@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -36,11 +37,11 @@ func (a *Activities) RunStep(ctx context.Context, task run.StepTask) (run.StepRe
 	case err == nil:
 		return *s.record.Result, nil
 	case errors.Is(err, sandbox.ErrRefused): // no loss, even if its container has gone: the next try says whose doing it is
-		return run.StepResult{}, failure(ctx, err)
+		return run.StepResult{}, a.failure(ctx, err)
 	case ctx.Err() == nil && (errors.Is(err, sandbox.ErrNotFound) || errors.Is(err, berth.ErrUnready)):
 		return run.StepResult{}, temporal.NewNonRetryableApplicationError(text.Line(err.Error(), 1000), run.LostError, nil)
 	default:
-		return run.StepResult{}, failure(ctx, err)
+		return run.StepResult{}, a.failure(ctx, err)
 	}
 }
 
@@ -59,12 +60,16 @@ type step struct {
 func (s *step) terms() harbor.Step { return s.site.Plan.Harbor.Steps[s.n] }
 
 func (s *step) play(ctx context.Context) (err error) {
-	last, err := s.lastProgress(ctx, s.Task)
-	if err != nil {
+	holder := s.saved
+	if holder.Sandbox == "" && s.Sandbox != "" {
+		holder, err = agent.LoadCheckpoint(ctx, s.Store, s.Run, s.Attempt-1)
+	}
+	last, progressErr := s.lastProgress(ctx, s.Task)
+	if err = cmp.Or(err, progressErr, s.takeOver(ctx, holder)); err != nil {
 		return err
 	}
 	var v berth.Verdict
-	err = beating(ctx, s.ready, last)
+	err = s.beating(ctx, s.ready, last)
 	if s.saved.Sandbox != "" && errors.Is(err, sandbox.ErrRefused) { // the agent has ended its container
 		return s.abandon(ctx, err)
 	}
@@ -81,7 +86,7 @@ func (s *step) play(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return beating(ctx, func(ctx context.Context) (err error) {
+	return s.beating(ctx, func(ctx context.Context) (err error) {
 		v, err = s.container.Verify(ctx, s.n, berth.Checkpoint{Begun: s.record.Verifying, Begin: func(ctx context.Context) error {
 			s.record.Verifying = true
 			return s.note(ctx)
@@ -111,7 +116,7 @@ func (s *step) progress(known run.Progress) run.Progress {
 }
 
 func (s *step) note(ctx context.Context) error {
-	return s.Store.Save(ctx, run.StepRecord(s.Run, s.Attempt), s.record)
+	return s.Store.Advance(ctx, run.StepRecord(s.Run, s.Attempt), s.fence, s.record)
 }
 
 // ready finds or makes the container. Meanwhile one is started for a later trial.
@@ -129,7 +134,7 @@ func (s *step) ready(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.Then != nil {
+	if s.Then != nil && s.Worker == "" { // in a fleet, that trial could go to any worker
 		if later, err := s.Activities.site(ctx, *s.Then); err == nil {
 			(&berth.Site{Site: later, Yard: s.Yard}).Warm(ctx)
 		}

@@ -14,7 +14,7 @@ import (
 
 // withDossier runs a step of an optimisation that only reads and writes the store.
 func (a *Activities) withDossier(ctx context.Context, digest store.Digest, step func(context.Context, *dossier.Dossier) error) error {
-	return failure(ctx, beating(ctx, func(ctx context.Context) error {
+	return a.failure(ctx, a.beating(ctx, func(ctx context.Context) error {
 		d, err := dossier.Load(ctx, a.Store, digest)
 		if err != nil {
 			return err
@@ -45,7 +45,7 @@ func (a *Activities) AssessSweep(ctx context.Context, task run.SweepTask) (sweep
 func (a *Activities) Brief(ctx context.Context, task run.BriefTask) (s run.Submission, err error) {
 	var status run.Status
 	if err := a.Store.GetJSON(ctx, task.Status, &status); err != nil {
-		return s, failure(ctx, err)
+		return s, a.failure(ctx, err)
 	}
 	err = a.withDossier(ctx, status.Plan, func(ctx context.Context, d *dossier.Dossier) error {
 		p, planErr := plan.Load(ctx, a.Store, d.Proposer)
@@ -79,16 +79,16 @@ func (a *Activities) Attribute(ctx context.Context, task run.AttributeTask) (dig
 }
 
 // RecordEntry keeps the latest entry of an optimisation, and then the status that counts it. It is a local activity.
-func (a *Activities) RecordEntry(ctx context.Context, status run.Status, entry study.Entry) error {
+func (a *Activities) RecordEntry(ctx context.Context, status run.Status, entry study.Entry, at store.Fence) error {
 	err := a.Store.Save(ctx, run.EntryRecord(status.ID, status.Course.Entries), entry)
 	if err == nil {
-		err = a.Store.Save(ctx, run.StatusRecord(status.ID), status)
+		err = status.Save(ctx, a.Store, at...)
 	}
-	return failure(ctx, err)
+	return a.failure(ctx, err)
 }
 
 // Reckon gives what a sweep or a proposer has spent, whose workflow returned nothing. It is a local activity.
 func (a *Activities) Reckon(ctx context.Context, id string) (run.Spend, error) {
 	spend, err := run.Reckon(ctx, a.Store, id)
-	return spend, failure(ctx, err)
+	return spend, a.failure(ctx, err)
 }

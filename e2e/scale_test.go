@@ -152,9 +152,9 @@ func (m *marathon) start(submission run.Submission) {
 	m.client, err = workers.Connect(ctx, m.home, func(string) {})
 	require.NoError(m, err)
 	m.Cleanup(m.client.Close)
-	_, err = m.client.Start(ctx, submission)
+	_, _, err = m.client.Start(ctx, run.Begin(submission))
 	require.NoError(m, err)
-	stop, err := m.client.Serve(ctx, marathonID, m.store, &m.engine, false)
+	stop, err := m.client.Serve(ctx, marathonID, workers.Means{Store: m.store, Backend: &m.engine}, false)
 	require.NoError(m, err)
 	m.Cleanup(stop)
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -45,13 +46,22 @@ func (d *docker) Image(ctx context.Context, name string) (Image, error) {
 func (d *docker) RemoveImage(name string) {
 	d.inBackground(func(ctx context.Context) error {
 		for {
-			_, err := d.api.ImageRemove(ctx, name, image.RemoveOptions{PruneChildren: true})
-			if !errdefs.IsConflict(err) {
+			if err := d.DeleteImage(ctx, name); !errors.Is(err, ErrRefused) {
 				return err
 			}
 			time.Sleep(readyPoll) // a sandbox that was made from it is still on its way out
 		}
 	})
+}
+
+func (d *docker) DeleteImage(ctx context.Context, name string) error {
+	switch _, err := d.api.ImageRemove(ctx, name, image.RemoveOptions{PruneChildren: true}); {
+	case errdefs.IsConflict(err):
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	case err != nil && !errdefs.IsNotFound(err):
+		return fmt.Errorf("remove the image %s: %w", name, err)
+	}
+	return nil
 }
 
 func (d *docker) Pull(ctx context.Context, name, platform string) error {

@@ -41,6 +41,8 @@ type Backend interface {
 	Build(ctx context.Context, b Build) error
 	// RemoveImage removes an image by its name, in the background.
 	RemoveImage(name string)
+	// DeleteImage removes one now. It gives ErrRefused if something is using it, and no error if it is gone.
+	DeleteImage(ctx context.Context, name string) error
 	// Install makes sure that the engine has the bundle with this name, for Spec.Bundle. Only if it
 	// does not, write is called for the bundle's files. Any image that the engine has will do.
 	Install(ctx context.Context, name, image string, write func(*tar.Writer) error) error

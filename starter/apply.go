@@ -70,6 +70,9 @@ func (a *app) apply(ctx context.Context, v view, o applyOptions) error {
 	if err != nil {
 		return err
 	}
+	if o.dir == "" && from.Repo == "" {
+		return fault.BadInput("run %s was submitted from another machine: name a checkout with --repo", v.ID)
+	}
 	checkout, err := repo.Open(ctx, cmp.Or(o.dir, from.Repo))
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func (a *app) keepResults(ctx context.Context, v view, from *origin) (*results.F
 	}
 	defer unlock()
 	if _, missing := os.Stat(path); missing == nil {
-		if there, err := results.Read(path); err != nil || lastRun(there) != v.ID || there.Stop != results.Unfinished && there.TrialsHash != f.TrialsHash {
+		if there, err := results.Read(path); err != nil || lastRun(there) != v.ID || there.Stop != results.Unfinished && there.TrialsHash != f.TrialsHash && len(v.Revisions) == 0 {
 			a.tell(path + " has changed since, and is left as it is; --json prints this run's results")
 			from.Outputs = outputs{}
 			return f, nil

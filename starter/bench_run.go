@@ -52,6 +52,7 @@ and 3 if faults of the infrastructure did.`,
 	flags.BoolVar(&o.dryRun, "dry-run", false, "check the corpus and list what would run, with no engine and no key")
 	flags.BoolVar(&o.retryInfra, "retry-infra", false, "run again just the trials of RESULTS that are infra")
 	flags.BoolVar(&o.detach, "detach", false, "work in the background, and print the run's id")
+	a.queueFlag(cmd, toFleet)
 	o.flags(cmd)
 	return cmd
 }
@@ -89,9 +90,9 @@ func (a *app) benchRun(ctx context.Context, o benchRunOptions) error {
 	case done != nil:
 		return a.publish(ctx, done, o.outputs)
 	case v.State != run.Preparing:
-		return a.resume(ctx, v, o.detach)
+		return a.resume(ctx, v, course{detach: o.detach})
 	default:
-		return a.join(ctx, v, o.detach)
+		return a.proceed(ctx, v, course{detach: o.detach})
 	}
 }
 
@@ -138,13 +139,13 @@ func (a *app) loadCorpus(ctx context.Context, b *contract.Benchmark, only, priva
 func (a *app) corpusRequest(private []string) plan.Request {
 	return plan.Request{
 		Home: string(a.home), Private: append(private, corpus.RealPath(string(a.home))), Gates: gate.Optional(),
-		Store: a.store, Getenv: os.Getenv, Tell: a.tell,
+		Store: a.store, Getenv: os.Getenv, Tell: a.tell, Fleet: a.fleet(),
 	}
 }
 
 // pin makes sure of this shell's keys and engine, and of the images of the repo tasks that are to run.
 func (a *app) pin(ctx context.Context, c *corpus.Corpus, slots []trial.Slot) error {
-	backend, err := fitFor(ctx, c.Rungs())
+	backend, err := a.fitFor(ctx, c.Rungs())
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@ own set-ups. It calls no model. It exits 0 if every task is valid, and 1 if not.
 		RunE:    a.action(func(ctx context.Context, _ []string) error { return a.validate(ctx, file, tasks) }),
 	}
 	benchmarkFlags(cmd, &file, &tasks)
+	a.queueFlag(cmd, toFleet)
 	return cmd
 }
 
@@ -56,7 +57,7 @@ func (a *app) validate(ctx context.Context, file string, tasks []string) error {
 	if err != nil {
 		return err
 	}
-	return a.join(ctx, v, false)
+	return a.proceed(ctx, v, course{})
 }
 
 func (a *app) concludeValidation(ctx context.Context, v view) error {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
-	"github.com/proofloop/proofloop/workers"
 )
 
 func (a *app) cancelCommand() *cobra.Command {
@@ -21,33 +20,49 @@ The run keeps its best candidate for diff.`,
 	}, a.cancel)
 }
 
-func (a *app) cancel(ctx context.Context, v view) error {
+func (a *app) cancel(ctx context.Context, v view) (err error) {
 	if v.Of != "" {
 		return v.partOnly()
 	}
 	if v.State == run.Ended {
 		a.tell("run " + v.ID + " has already ended")
-	} else {
-		client, err := workers.Connect(ctx, a.home, a.tell)
-		if err != nil {
-			return err
-		}
-		defer client.Close()
-		// Its submitter may have been killed before it got this far, and a later resume would start it.
-		if _, err := client.Start(ctx, v.Submission); err != nil {
-			return err
-		}
-		if err := client.Cancel(ctx, v.ID); err != nil {
-			return err
-		}
-		for v.State != run.Ended { // again, if the worker that it was left to dies
-			if v, err = a.work(ctx, client, v.ID, true); err != nil {
-				return err
-			}
-		}
+	} else if v, err = a.end(ctx, v); err != nil {
+		return err
 	}
 	if err := errors.Join(a.deliver(ctx, v.Status), a.keepPartial(ctx, v)); err != nil {
 		return err
 	}
 	return a.result(v, func() { a.stdout.summary(report.Summarize(v.Status)) })
+}
+
+func (a *app) end(ctx context.Context, v view) (view, error) {
+	if err := a.reach(ctx, v); err != nil {
+		return v, err
+	}
+	if err := a.client.Cancel(ctx, v.ID); err != nil {
+		return v, err
+	}
+	now, err := a.steer(ctx, v, role{})
+	if !errors.Is(err, errUnserved) {
+		return now, err
+	}
+	a.tell(err.Error() + ", so the run is ended from here")
+	if err := a.client.Terminate(ctx, v.ID, "it was cancelled, and had no worker"); err != nil {
+		return v, err
+	}
+	if v, err = a.look(ctx, v.ID); err != nil || v.State == run.Ended {
+		return v, err
+	}
+	v.Worker = new(false)
+	return v, a.bury(ctx, nil, v.Status, run.End(run.Cancelled, ""))
+}
+
+// reach makes sure that a run has a workflow to be told something. Its submitter may have been killed before it
+// got that far, and a later resume would start one that had heard nothing.
+func (a *app) reach(ctx context.Context, v view) error {
+	if err := a.connect(ctx); err != nil {
+		return err
+	}
+	_, _, err := a.client.Start(ctx, v.Status)
+	return err
 }

@@ -71,7 +71,8 @@ type doctor struct {
 
 func (d *doctor) run(ctx context.Context, _ []string) error {
 	d.result = doctorResult{Version: run.Version, OK: true}
-	d.note("home")(string(d.home), nil)
+	d.note("home")(string(d.home), d.home.CheckRoom())
+	d.note("store")(d.store.String(), nil)
 	d.note("git")(git.At(".").Line(ctx, nil, "version"))
 	d.note("contract")(d.checkContract(ctx))
 	d.checkDocker(ctx)
@@ -255,10 +256,8 @@ func (d *doctor) checkTemporal(ctx context.Context) (string, error) {
 		}
 		return "embedded; it starts when a command needs it", nil
 	}
-	client, err := workers.Connect(ctx, d.home, d.tell)
-	if err != nil {
+	if err := d.connect(ctx); err != nil {
 		return "", err
 	}
-	client.Close()
 	return "the cluster at " + cluster.HostPort + " answers", nil
 }

@@ -3,82 +3,53 @@ package starter
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/fault"
-	"github.com/proofloop/proofloop/internal/report"
-	"github.com/proofloop/proofloop/internal/run"
 )
 
-const lookInterval = 100 * time.Millisecond
+// lookInterval is longer where each look is paid for.
+func (a *app) lookInterval() time.Duration {
+	if a.store.Remote() {
+		return 500 * time.Millisecond
+	}
+	return 100 * time.Millisecond
+}
 
 // follow shows a run's progress until it has ended, has no worker, or closed yields.
-func (a *app) follow(ctx context.Context, id string, closed <-chan struct{}) (view, error) {
+func (a *app) follow(ctx context.Context, id string, r role, closed <-chan struct{}) (view, error) {
+	const patience = 2 * time.Minute // with a bucket that does not answer
 	p := &progress{out: a.stderr, store: a.store}
+	desk := &desk{app: a, typing: r.interrupted != nil}
 	defer a.stderr.clear()
-	for last := false; ; {
+	for last, seen := false, time.Now(); ; {
 		v, err := a.look(context.WithoutCancel(ctx), id)
-		if err != nil {
+		if err != nil && (!a.store.Remote() || fault.IsPermanent(err) || time.Since(seen) > patience) {
 			return v, err
 		}
-		// A worker waits for the workflow to close, which is just after it records its end.
-		if p.update(ctx, v); last || closed == nil && !v.Worker {
-			return v, nil
+		if err == nil {
+			if seen = time.Now(); !r.quiet {
+				p.update(ctx, v)
+				desk.update(ctx, v)
+			}
+			// A worker waits for the workflow to close, which is just after it records its end.
+			if last || closed == nil && !v.working || r.until != nil && r.until(v) {
+				return v, nil
+			}
 		}
 		select {
-		case <-time.After(lookInterval):
+		case <-time.After(a.lookInterval()):
 		case <-closed:
-			last = true
+			if last, closed = ctx.Err() == nil, make(chan struct{}); last {
+				continue
+			}
 		case <-ctx.Done():
-			v, err = a.look(context.WithoutCancel(ctx), id)
+		}
+		if ctx.Err() != nil {
+			if v, err = a.look(context.WithoutCancel(ctx), id); err == nil && r.interrupted != nil {
+				r.interrupted(v)
+			}
 			return v, cmp.Or(err, ctx.Err())
 		}
 	}
-}
-
-// conclude delivers and prints an ended run, and gives its verdict.
-func (a *app) conclude(ctx context.Context, v view) error {
-	if v.State != run.Ended {
-		return fmt.Errorf("run %s has no worker: %s", v.ID, resumeOrCancel(v.ID))
-	}
-	if err := a.deliver(ctx, v.Status); err != nil {
-		return err
-	}
-	o, err := a.origin(ctx, v.ID)
-	if err != nil {
-		return err
-	}
-	switch {
-	case v.Review != nil && !v.BadInput:
-		return a.concludeReview(v, o)
-	case v.Batch != nil:
-		return a.concludeBenchmark(ctx, v, o)
-	case v.Study != nil:
-		return a.concludeOptimization(ctx, v)
-	}
-	if a.json {
-		err = a.stdout.encode(v)
-	} else if !v.BadInput {
-		a.stdout.summary(report.Summarize(v.Status))
-	}
-	switch {
-	case err != nil:
-		return err
-	case v.BadInput:
-		return fault.BadInput("%s", v.Reason.V)
-	case v.Outcome.V == run.Verified, o.OKIfPassing && v.Ending == run.End(run.NotReproduced, run.PassesOnBase):
-		return exitYes
-	case v.Outcome.V != run.Failed:
-		return exitNo
-	case a.json:
-		return errors.New(v.Reason.V)
-	default:
-		return exitCouldNotRun
-	}
-}
-
-func resumeOrCancel(id string) string {
-	return fmt.Sprintf("go on with `proofloop resume %s`, or end it with `proofloop cancel %[1]s`", id)
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-
-	"github.com/proofloop/proofloop/workers"
 )
 
 func (a *app) historyCommand() *cobra.Command {
@@ -18,12 +16,10 @@ func (a *app) historyCommand() *cobra.Command {
 }
 
 func (a *app) history(ctx context.Context, v view) error {
-	client, err := workers.Connect(ctx, a.home, a.tell)
-	if err != nil {
+	if err := a.connect(ctx); err != nil {
 		return err
 	}
-	defer client.Close()
-	history, err := client.History(ctx, v.ID)
+	history, err := a.client.History(ctx, v.ID)
 	if err == nil {
 		_, err = fmt.Fprintf(a.stdout, "%s\n", history)
 	}

@@ -43,7 +43,7 @@ func (a *app) logsCommand() *cobra.Command {
 }
 
 func (a *app) logs(ctx context.Context, v view, o logsOptions) error {
-	if err := v.single(); err != nil {
+	if err := cmp.Or(v.single(), a.unpruned(ctx, v)); err != nil {
 		return err
 	}
 	if o.atif {

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
+	"github.com/proofloop/proofloop/internal/agent"
 	"github.com/proofloop/proofloop/internal/background"
 	"github.com/proofloop/proofloop/internal/batch"
 	"github.com/proofloop/proofloop/internal/fault"
@@ -22,60 +25,93 @@ import (
 // view is a run as it is now. It comes from the store, so it needs no server and no worker.
 type view struct {
 	*run.Status
-	// Worker reports whether a process is working on the run. One that has none needs `resume`.
-	Worker bool   `json:"worker"`
+	// Worker reports whether a process is working on the run. One that has none needs `resume`. Of a fleet's
+	// run, the store does not know.
+	Worker *bool  `json:"worker"`
 	Action string `json:"action,omitempty"`
 
+	working bool // it has a worker, or a fleet
 	calling bool // a model call is in flight
+	busy    bool // a part of it has yet to pause
 }
 
-func (a *app) workerLock(id string) string { return a.home.Run(id, "worker.lock") }
+// still reports whether nothing of the run is at work.
+func (v view) still() bool { return v.Idle() && !v.busy }
 
-// look adds to a run's status what its attempt under way has spent.
+// look adds to a run's status what its work under way has spent.
 func (a *app) look(ctx context.Context, id string) (view, error) {
 	// Asked first: a worker records the run's end before it lets go.
-	v := view{Worker: validID(id) && background.Held(a.workerLock(id))}
+	v := view{working: validID(id) && background.Held(a.home.WorkerLock(id))}
 	err := store.ErrNotFound
 	if validID(id) {
 		v.Status, err = run.Load(ctx, a.store, id)
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		return v, fault.BadInput("there is no run %q in %s: see `proofloop runs`", id, a.home)
+		return v, fault.BadInput("there is no run %q in %s: see `proofloop runs`", id, a.place())
 	} else if err != nil {
 		return v, err
 	}
 	if v.Of != "" {
-		v.Worker = background.Held(a.workerLock(v.Root()))
+		v.working = background.Held(a.home.WorkerLock(v.Root()))
 	}
-	switch v.Worker = v.Worker && v.State != run.Ended; {
-	case v.State != run.Running:
-		return v, nil
+	if v.working = (v.working || v.Queue != "") && v.State != run.Ended; v.Queue == "" || !v.working {
+		v.Worker = new(v.working)
+	}
+	switch {
+	case v.State == run.Ended:
 	case v.Batch != nil:
 		a.lookAtTrials(ctx, &v)
-		return v, nil
 	case v.Study != nil:
 		a.lookAtPart(ctx, &v)
-		return v, nil
+	case v.Current != nil && v.Current.N > len(v.Attempts) && v.State != run.Verifying:
+		err = a.lookAtAttempt(ctx, &v)
 	}
-	progress, err := run.LoadProgress(ctx, a.store, id, v.Current.N)
-	if !v.Worker {
+	return v, err
+}
+
+// place is where runs are looked for.
+func (a *app) place() string {
+	if a.store.String() == a.home.Store() {
+		return string(a.home)
+	}
+	return a.store.String()
+}
+
+func (a *app) lookAtAttempt(ctx context.Context, v *view) error {
+	progress, err := run.LoadProgress(ctx, a.store, v.ID, v.Current.N)
+	if !v.working {
 		progress.Tally = progress.Tally.Abandoned()
 	}
-	v.Spend, v.Action, v.calling = v.Plus(progress.Tally.Spend), progress.Action, progress.Tally.HeldTokens > 0
+	v.Spend, v.Action, v.calling = v.Counted().Plus(progress.Tally.Spend), progress.Action, progress.Tally.HeldTokens > 0
+	if v.State == run.Paused {
+		if saved, _ := agent.LoadCheckpoint(ctx, a.store, v.ID, v.Current.N); saved.Done { // so it has paused in its gates, with that time counted
+			return err
+		}
+	}
 	v.Elapsed.Duration += progress.Elapsed.Duration
-	return v, err
+	return err
 }
 
 // lookAtTrials adds to a benchmark what its trials in flight have spent.
 func (a *app) lookAtTrials(ctx context.Context, v *view) {
+	var looking errgroup.Group
+	var mu sync.Mutex
+	looking.SetLimit(16)
 	for _, flight := range v.Standing.InFlight {
-		if flight.Lease == 0 {
+		if flight.Lease == 0 && v.Pause == nil {
 			continue
 		}
-		if t, err := a.look(ctx, flight.ID); err == nil { // or it has yet to record itself
-			v.Spend, v.calling = v.Plus(t.Spend), v.calling || t.calling
-		}
+		looking.Go(func() error {
+			t, err := a.look(ctx, flight.ID)
+			mu.Lock()
+			defer mu.Unlock()
+			if v.busy = v.busy || err != nil || !t.still(); err == nil { // or it has yet to record itself
+				v.Spend, v.calling = v.Plus(t.Spend), v.calling || t.calling
+			}
+			return nil
+		})
 	}
+	_ = looking.Wait()
 }
 
 // lookAtPart adds to an optimisation what its sweep or its proposer is doing, and has spent.
@@ -84,7 +120,7 @@ func (a *app) lookAtPart(ctx context.Context, v *view) {
 	if err != nil { // there is none, or it has yet to record itself
 		return
 	}
-	if v.Spend, v.Action, v.calling = v.Plus(part.Spend), part.Action, part.calling; part.Batch != nil {
+	if v.Spend, v.Action, v.calling, v.busy = v.Plus(part.Spend), part.Action, part.calling, !part.still(); part.Batch != nil {
 		v.Action = fmt.Sprintf("%d of %s", part.Standing.Landed(), text.Count(part.Batch.Trials, "trial"))
 	}
 }
@@ -126,18 +162,20 @@ func (a *app) runCommand(cmd *cobra.Command, do func(context.Context, view) erro
 		}
 		return do(ctx, v)
 	})
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-		if len(args) == 0 && a.open() == nil {
-			views, _ := a.lookAtAll(cmd.Context())
-			for _, v := range views {
-				if strings.HasPrefix(v.ID, typed) {
-					ids = append(ids, cobra.CompletionWithDesc(v.ID, report.Outcome(v.Status)))
-				}
+	cmd.ValidArgsFunction = a.completeRun
+	return cmd
+}
+
+func (a *app) completeRun(cmd *cobra.Command, args []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) == 0 && a.open(cmd.Context()) == nil {
+		views, _ := a.lookAtAll(cmd.Context())
+		for _, v := range views {
+			if strings.HasPrefix(v.ID, typed) {
+				ids = append(ids, cobra.CompletionWithDesc(v.ID, report.Outcome(v.Status)))
 			}
 		}
-		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
-	return cmd
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
 // partOnly refuses to act on a part apart from its whole.

@@ -50,6 +50,7 @@ of addressable tasks stopped it; and 3 if it could not calibrate, or faults stop
 	flags.BoolVar(&o.write, "write", false, "put the best prompt in your own prompt file")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "check the file, and print the most that it can cost, with no engine or model call")
 	flags.BoolVar(&o.detach, "detach", false, "work in the background, and print the run's id")
+	a.queueFlag(cmd, toFleet)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagFilename("file", "yaml", "yml"), cmd.MarkFlagRequired("file"), cmd.MarkFlagDirname("out")))
 	return cmd
 }
@@ -88,9 +89,9 @@ func (a *app) optimize(ctx context.Context, o optimizeOptions) error {
 	if err != nil {
 		return err
 	} else if joined {
-		return a.resume(ctx, v, o.detach)
+		return a.resume(ctx, v, course{detach: o.detach})
 	}
-	return a.join(ctx, v, o.detach)
+	return a.proceed(ctx, v, course{detach: o.detach})
 }
 
 // rehearse refuses a folder that the run would refuse, and makes none.
@@ -165,7 +166,7 @@ func (a *app) submitOptimization(ctx context.Context, in *dossier.Inputs, wish d
 	if err := wish.fit(id); err != nil {
 		return v, false, err
 	}
-	backend, err := fitFor(ctx, in.Rungs())
+	backend, err := a.fitFor(ctx, in.Rungs())
 	if err != nil {
 		return v, false, err
 	}

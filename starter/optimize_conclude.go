@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
@@ -99,6 +100,23 @@ func (a *app) keepOptimization(ctx context.Context, v view) error {
 	return a.withOrigin(ctx, v.ID, func(from *origin) error { return a.writeFolder(ctx, r, &from.Delivery) })
 }
 
+// setAside moves the files of an optimisation that is being reopened, since none that is there is ever written over.
+func (a *app) setAside(s *run.Status, from *origin) error {
+	from.Delivery.Filed, from.Delivered = false, false
+	for _, folder := range []string{from.Delivery.Folder, a.home.Run(s.ID, "result")} {
+		for _, name := range []string{"prompt.md", "prompt.diff", "rounds.csv", "report.html", "lineage"} {
+			aside := filepath.Join(folder, fmt.Sprint("before-revision-", s.Reopening().N))
+			if _, missing := os.Lstat(filepath.Join(folder, name)); missing != nil || folder == "" || (delivery{Folder: folder}).fit(s.ID) != nil {
+				continue
+			}
+			if err := errors.Join(os.MkdirAll(aside, 0o700), os.Rename(filepath.Join(folder, name), filepath.Join(aside, name))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // rewritePrompt puts the best prompt in the user's file, saved as that was, unless there is a reason not to.
 func (a *app) rewritePrompt(ctx context.Context, r *annals.Result, to delivery) error {
 	var why string
@@ -124,7 +142,7 @@ func (a *app) rewritePrompt(ctx context.Context, r *annals.Result, to delivery) 
 	if now, _ := contract.Prose(saved); now == r.Prompt { // by a command that was killed just after
 		r.Written = to.Prompt
 		return nil
-	} else if err != nil || !bytes.Equal(saved, original) {
+	} else if ours := slices.ContainsFunc(r.Rounds, func(round annals.Round) bool { return round.Keeps() && round.After == now }); err != nil || !ours && !bytes.Equal(saved, original) {
 		return fmt.Errorf("%s has changed since the run began, and is left as it is: the best prompt is with the run's other files", to.Prompt)
 	}
 	if err := renameio.WriteFile(to.Prompt, contract.SavedLike(r.Prompt, saved), 0o644); err != nil {

@@ -15,11 +15,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/background"
 	"github.com/proofloop/proofloop/internal/fault"
-	"github.com/proofloop/proofloop/internal/ladder"
-	"github.com/proofloop/proofloop/internal/plan"
-	"github.com/proofloop/proofloop/internal/repo"
 	"github.com/proofloop/proofloop/internal/run"
-	"github.com/proofloop/proofloop/internal/tree"
 )
 
 // origin is what only the submitting machine knows of a run: where its branch goes, or its reports.
@@ -36,6 +32,8 @@ type origin struct {
 	Delivery   delivery `json:"delivery,omitzero"` // of an optimisation
 	// Delivered keeps a branch that its user has deleted, or a prompt that they have put back, from being made again.
 	Delivered bool `json:"delivered"`
+	// Signed is, for a fleet's run, one more than the last Leg whose end has a receipt.
+	Signed int `json:"signed,omitempty"`
 }
 
 const originFile = "origin.json"
@@ -68,6 +66,9 @@ func (a *app) withOrigin(ctx context.Context, id string, edit func(*origin) erro
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("read %s: %w", path, err)
 	}
+	if o.Version > run.Version {
+		return fault.Permanent("%s was written by a later proofloop (format %d): upgrade to open it", path, o.Version)
+	}
 	before := o
 	if err := edit(&o); err != nil || o == before {
 		return err
@@ -86,61 +87,14 @@ func (o origin) save(path string) error {
 // record makes a run known, and is called within withOrigin. The origin goes first: a command that is
 // killed in between then leaves no run, rather than one that cannot be found again or delivered.
 func (a *app) record(ctx context.Context, s run.Submission, from origin) error {
-	from.Version = run.Version
+	from.Version, s.Queue = run.Version, a.queue
 	if err := from.save(a.home.Run(s.ID, originFile)); err != nil {
 		return err
 	}
-	return a.store.Save(ctx, run.StatusRecord(s.ID), run.Begin(s))
+	return run.Begin(s).Save(ctx, a.store)
 }
 
 func (a *app) origin(ctx context.Context, id string) (found origin, err error) {
 	err = a.withOrigin(ctx, id, func(o *origin) error { found = *o; return nil })
 	return found, err
-}
-
-// deliver makes the branch of a run that has earned one. Every command that is about to name the
-// branch calls it first, so a script never hears of a branch that is not there yet.
-func (a *app) deliver(ctx context.Context, s *run.Status) error {
-	if !s.Delivers() {
-		return nil
-	}
-	return a.withOrigin(ctx, s.ID, func(o *origin) error {
-		if o.Delivered {
-			return nil
-		}
-		if err := a.makeBranch(ctx, s, *o); err != nil {
-			return fault.Permanent("the fix is safe, and `proofloop diff %s` shows it, but its branch could not be made: %s", s.ID, err.Error())
-		}
-		o.Delivered = true
-		return nil
-	})
-}
-
-func (a *app) makeBranch(ctx context.Context, s *run.Status, o origin) error {
-	checkout, err := repo.Open(ctx, o.Repo)
-	if err != nil {
-		return err
-	}
-	source, err := a.source(ctx, s)
-	if err != nil {
-		return err
-	}
-	best, _ := ladder.Best(s)
-	change, err := source.Change(ctx, best.Candidate())
-	if err != nil {
-		return err
-	}
-	message := fmt.Sprintf("%s\n\nProofloop-Run: %s\nProofloop-Outcome: %s\nProofloop-Tree: %s", s.Objective, s.ID, s.Outcome.V, s.Tree.V)
-	return checkout.Deliver(ctx, s.Branch.V, o.BaseCommit, change, message, s.StartedAt.Add(s.Elapsed.Duration))
-}
-
-// source opens a run's base.
-func (a *app) source(ctx context.Context, s *run.Status) (*tree.Source, error) {
-	p, err := plan.Load(ctx, a.store, s.Plan)
-	if err != nil {
-		return nil, err
-	} else if p.Harbor != nil {
-		return nil, fault.BadInput("%s is a trial of a Harbor task, which has no tree: see `proofloop logs %[1]s`", s.ID)
-	}
-	return tree.Open(ctx, a.store, p.Base)
 }

@@ -142,10 +142,16 @@ func (a *app) receiptOf(ctx context.Context, v view, keyPath string) (signed, er
 	if err := v.single(); err != nil {
 		return signed{}, err
 	}
+	a.deliverIfAble(ctx, v)
+	if err := a.signTrial(ctx, v.Status); err != nil {
+		return signed{}, err
+	}
 	path := receipt.Path(a.home, v.ID)
 	switch _, err := os.Stat(path); {
 	case v.State != run.Ended:
 		return signed{}, fmt.Errorf("run %s has %w yet: it has not ended", v.ID, receipt.ErrNone)
+	case errors.Is(err, os.ErrNotExist) && !a.submitted(v.Root()):
+		return signed{}, fmt.Errorf("run %s has %w here: it is signed and kept by the machine that submitted it", v.ID, receipt.ErrNone)
 	case errors.Is(err, os.ErrNotExist) && v.Receipt.V != "":
 		return signed{}, fmt.Errorf("run %s has %w: %s is gone", v.ID, receipt.ErrNone, path)
 	case errors.Is(err, os.ErrNotExist):

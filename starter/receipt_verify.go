@@ -64,7 +64,7 @@ another tree. A valid receipt may record any outcome: read the one that is print
 			return fault.BadInput("--commit needs --repo")
 		}
 		if o.key == "" { // with a key, no home is needed or made
-			if err := a.open(); err != nil {
+			if err := a.open(cmd.Context()); err != nil {
 				return err
 			}
 		}

@@ -54,6 +54,7 @@ It reads proofloop.yaml from the repo if there is one. Flags override the file.`
 	flags.Func("budget", "the most to spend, in `USD` (default 5)", func(usd string) error { o.Budget = &usd; return nil })
 	flags.StringVar(&o.id, "id", "", "name the run `ID`; the same command again joins that run")
 	flags.BoolVar(&o.detach, "detach", false, "work in the background, and print the run's id")
+	a.queueFlag(cmd, toFleet)
 	flags.BoolVar(&o.okIfPassing, "ok-if-passing", false, "exit 0 if the checks already pass")
 	cobra.CheckErr(errors.Join(
 		cmd.MarkFlagFilename("file", "yaml", "yml"),

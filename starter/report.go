@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -68,7 +69,9 @@ func (a *app) writeReport(ctx context.Context, v view, out string) error {
 }
 
 func (a *app) render(ctx context.Context, v view) ([]byte, error) {
-	switch {
+	switch err := cmp.Or(a.unpruned(ctx, v), a.signTrial(ctx, v.Status)); {
+	case err != nil && v.Study == nil:
+		return nil, err
 	case v.Study != nil:
 		r, err := annals.Read(ctx, a.store, v.Status)
 		if err != nil {

@@ -9,15 +9,20 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/localserver"
 	"github.com/proofloop/proofloop/internal/store"
+	"github.com/proofloop/proofloop/internal/telemetry"
 	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/workers"
 )
 
 // verdict is an exit code whose reason has already been printed.
@@ -42,6 +47,11 @@ type app struct {
 	began bool // the arguments were accepted
 	home  home.Home
 	store *store.Store
+
+	queue   string          // of the fleet that the command is for; empty: none
+	client  *workers.Client // nil until connect
+	workers *workers.Fleet
+	halting sync.Once
 }
 
 // Main runs the command line and returns its exit code.
@@ -57,6 +67,9 @@ func Main(launch localserver.Launch) int {
 	}
 	a.stderr.line("proofloop: " + text.Safe(err.Error()))
 	switch {
+	case fault.IsDiskFull(err):
+		a.stderr.line("Free some space, as `proofloop gc` may, and run this again.")
+		return int(exitCouldNotRun)
 	case !a.began: // cobra refused it before any command ran
 		a.stderr.line(fmt.Sprintf("See `%s --help`.", cmd.CommandPath()))
 		return int(exitBadInput)
@@ -88,6 +101,7 @@ State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
 		a.repairCommand(), a.verifyCommand(), a.runsCommand(), a.statusCommand(), a.watchCommand(), a.logsCommand(), a.diffCommand(),
 		a.applyCommand(), a.cancelCommand(), a.resumeCommand(), a.historyCommand(), a.serverCommand(), a.doctorCommand(),
 		a.initCommand(), a.receiptCommand(), a.reportCommand(), a.benchCommand(), a.optimizeCommand(),
+		a.pauseCommand(), a.answerCommand(), a.approveCommand(), a.denyCommand(), a.gcCommand(), a.workerCommand(),
 	)
 	return root
 }
@@ -102,20 +116,52 @@ func version() string {
 // action makes a command's RunE, which runs with the home open.
 func (a *app) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		a.began = true
-		if err := a.open(); err != nil {
-			return err
+		ctx := cmd.Context()
+		if a.began = true; cmd.Name() != "server" { // which would hold a span open for as long as it lives
+			var flush func()
+			ctx, flush = workers.Observe(ctx, version(), a.tell)
+			defer flush()
 		}
-		return run(cmd.Context(), args)
+		ctx, end := telemetry.Span(ctx, cmd.CommandPath())
+		err := a.open(ctx)
+		if err == nil {
+			err = run(ctx, args)
+		}
+		if a.client != nil {
+			a.client.Close()
+		}
+		if code, isVerdict := errors.AsType[verdict](err); isVerdict && code <= exitNo {
+			end(nil)
+		} else {
+			end(err)
+		}
+		return err
 	}
 }
 
-func (a *app) open() (err error) {
-	if a.home, err = home.Open(); err == nil {
+func (a *app) open(ctx context.Context) (err error) {
+	if a.home, err = home.Open(); err != nil {
+		return err
+	}
+	if address := strings.TrimSpace(os.Getenv(store.Env)); address != "" {
+		a.store, err = store.OpenURL(ctx, address)
+	} else {
 		a.store, err = store.Open(a.home.Store())
 	}
 	return err
 }
 
+// attended reports whether a person is there to be asked.
+func (a *app) attended() bool { return term.IsTerminal(int(a.stderr.Fd())) }
+
 // tell gives the user a line of progress.
 func (a *app) tell(message string) { a.stderr.line(text.Safe(message)) }
+
+// result prints a value as JSON if that was asked for, and otherwise calls plain.
+func (a *app) result(value any, plain func()) error {
+	if a.json {
+		return a.stdout.encode(value)
+	}
+	plain()
+	return nil
+}

@@ -42,7 +42,7 @@ func (a *app) runs(ctx context.Context, _ []string) error {
 	fmt.Fprintln(table, "RUN\tSTARTED\tSTATUS\tATTEMPTS\tCOST\tOBJECTIVE")
 	for _, v := range views {
 		status, attempts := report.Outcome(v.Status), fmt.Sprint(len(v.Attempts))
-		if v.State != run.Ended && !v.Worker {
+		if v.State != run.Ended && !v.working {
 			status += " (no worker)"
 		}
 		if v.Batch != nil {

@@ -2,11 +2,14 @@ package starter
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/notify"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -33,7 +36,13 @@ func (a *app) status(ctx context.Context, v view) error {
 		switch {
 		case v.State == run.Ended:
 			out.summary(report.Summarize(v.Status))
-		case v.Worker:
+		case v.OpenRequest() != nil:
+			out.line(report.Activity(v.Status, ""))
+			out.line(fmt.Sprintf("until %s, reply with %s", v.OpenRequest().Deadline.Local().Format("Mon 15:04"), notify.HowToReply(v.ID, *v.OpenRequest())))
+		case v.Pause != nil && v.Idle():
+			out.line(report.Activity(v.Status, ""))
+			out.line(fmt.Sprintf("paused by %s: %s", text.Line(v.Pause.By, 100), resumeOrCancel(v.ID)))
+		case v.working:
 			out.line(report.Activity(v.Status, v.Action))
 		default:
 			out.line(report.Activity(v.Status, ""))

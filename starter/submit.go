@@ -15,8 +15,6 @@ import (
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/text"
-	"github.com/proofloop/proofloop/sandbox"
-	"github.com/proofloop/proofloop/workers"
 )
 
 // runID is the id that was asked for, or a new one.
@@ -36,24 +34,25 @@ func (a *app) build(ctx context.Context, request plan.Request, found bool) (p *p
 			return nil, "", err
 		}
 	}
-	backend, err := sandbox.NewDocker()
+	backend, err := a.engine(ctx)
 	if err != nil {
 		return nil, "", err
 	}
 	defer backend.Close()
 	request.Home, request.Gates, request.Store = string(a.home), gate.Optional(), a.store
-	request.Backend, request.Getenv, request.Tell = backend, os.Getenv, a.tell
-	return plan.Build(ctx, request)
+	request.Backend, request.Fleet, request.Getenv, request.Tell = backend, a.fleet(), os.Getenv, a.tell
+	if p, baseCommit, err = plan.Build(ctx, request); err == nil && a.queue != "" {
+		err = a.workers.Fit(ctx, p.Ladder)
+	}
+	return p, baseCommit, err
 }
 
 // launchRun submits a plan, and takes its run to the end.
 func (a *app) launchRun(ctx context.Context, id string, p *plan.Plan, checkout *repo.Repo, from origin, detach bool) error {
 	// Before the run is recorded, so that a server that cannot be reached leaves no run behind.
-	client, err := workers.Connect(ctx, a.home, a.tell)
-	if err != nil {
+	if err := a.connect(ctx); err != nil {
 		return err
 	}
-	defer client.Close()
 	from.Repo = checkout.Root
 	v, err := a.submit(ctx, id, p, checkout, from)
 	if err != nil {
@@ -63,7 +62,7 @@ func (a *app) launchRun(ctx context.Context, id string, p *plan.Plan, checkout *
 		a.tell("run " + v.ID + " has already ended, on this same tree and contract")
 		return a.conclude(ctx, v)
 	}
-	return a.proceed(ctx, client, v, detach)
+	return a.proceed(ctx, v, course{detach: detach})
 }
 
 // submit records a new run. An id that is taken joins its run only if that is the same work: an
@@ -82,8 +81,8 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 			}
 		}
 		switch {
-		case err == nil && (!p.SameWork(stored) || o.Repo != from.Repo):
-			return fault.BadInput("the id %s is taken by a run on another tree or contract: choose another, or see `proofloop status %[1]s`", id)
+		case err == nil && (!p.SameWork(stored) || o.Repo != from.Repo || existing.Queue != a.queue):
+			return fault.BadInput("the id %s is taken by a run on another tree, contract or task queue: choose another, or see `proofloop status %[1]s`", id)
 		case err == nil:
 			o.OKIfPassing, o.SARIF, o.Markdown = from.OKIfPassing, from.SARIF, from.Markdown
 			return nil
@@ -94,7 +93,7 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 			return err
 		}
 		return a.record(ctx, run.Submission{
-			ID: id, Plan: digest, BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(), Review: p.Review,
+			ID: id, Plan: digest, BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(), Review: p.Review, Oversight: p.Oversight(a.attended()),
 			Objective: text.Line(p.Objective, 200), StartedAt: time.Now().UTC().Truncate(time.Millisecond),
 		}, from)
 	})
@@ -107,11 +106,9 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 // enrol records a run whose id is new.
 func (a *app) enrol(ctx context.Context, s run.Submission, from origin) (view, error) {
 	// First, so that a server that cannot be reached leaves no run behind.
-	client, err := workers.Connect(ctx, a.home, a.tell)
-	if err != nil {
+	if err := a.connect(ctx); err != nil {
 		return view{}, err
 	}
-	client.Close()
 	if err := a.withOrigin(ctx, s.ID, func(*origin) error { return a.record(ctx, s, from) }); err != nil {
 		return view{}, err
 	}

@@ -68,6 +68,7 @@ With neither, the check is the base's test suite.`,
 	flags.StringVar(&o.sarif, "sarif", "", "write the findings as SARIF to `FILE`")
 	flags.StringVar(&o.markdown, "markdown", "", "write a summary for a pull request to `FILE`")
 	flags.StringVar(&o.id, "id", "", "name the run `ID`; the same command again joins that run")
+	a.queueFlag(cmd, toFleet)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagFilename("file", "yaml", "yml"), cmd.MarkFlagDirname("repo")))
 	return cmd
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/proofloop/proofloop/internal/run"
 )
 
 func (a *app) watchCommand() *cobra.Command {
@@ -16,11 +18,22 @@ func (a *app) watchCommand() *cobra.Command {
 }
 
 func (a *app) watch(ctx context.Context, v view) error {
-	last, err := a.follow(ctx, v.ID, nil)
+	last, err := a.observe(ctx, v)
 	if ctx.Err() != nil {
 		return fmt.Errorf("stopped watching; run %s goes on", v.ID)
 	} else if err != nil {
 		return err
 	}
 	return a.conclude(ctx, last)
+}
+
+// observe follows a run. Of a fleet's it also asks Temporal, since the store cannot tell that a workflow has been terminated.
+func (a *app) observe(ctx context.Context, v view) (view, error) {
+	if v.Queue == "" || v.State == run.Ended || v.Of != "" {
+		return a.follow(ctx, v.ID, role{}, nil)
+	}
+	if err := a.reach(ctx, v); err != nil {
+		return v, err
+	}
+	return a.work(ctx, v, role{})
 }

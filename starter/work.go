@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,114 +9,132 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/background"
-	"github.com/proofloop/proofloop/internal/gateway"
-	"github.com/proofloop/proofloop/internal/home"
-	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/tidy"
 	"github.com/proofloop/proofloop/sandbox"
 	"github.com/proofloop/proofloop/workers"
 )
 
-// proceed takes a run that has not ended to its end: as its worker, in the background, or, if it
-// has a worker already, by watching.
-func (a *app) proceed(ctx context.Context, client *workers.Client, v view, detach bool) error {
-	id := v.ID
-	link, err := client.Start(ctx, v.Submission)
-	if err != nil {
-		return err
-	}
-	a.tell(fmt.Sprintf("run %s · %s", id, report.Terms(v.Status)))
-	a.tell("timeline: " + link)
-	if detach {
-		return a.detach(ctx, id)
-	}
-	v, err = a.work(ctx, client, id, false)
-	if ctx.Err() != nil {
-		if v, err = a.look(context.WithoutCancel(ctx), id); err != nil {
-			return err
-		}
-		return errors.Join(fmt.Errorf("interrupted with %s spent: %s", report.Cost(v.Spend), resumeOrCancel(id)), a.keepPartial(context.WithoutCancel(ctx), v))
-	} else if err != nil {
-		return err
-	}
-	return a.conclude(ctx, v)
+// role is what a command is to the run that it waits for.
+type role struct {
+	// clerk means that it only lets the workflow hear what it has been told, and starts no agent.
+	clerk bool
+	quiet bool            // it shows no progress
+	until func(view) bool // nil: the run's end
+	// interrupted is called on Ctrl-C, while the run still has its worker.
+	interrupted func(view)
 }
 
-// work is the run's worker until its workflow closes, unless another process is.
-func (a *app) work(ctx context.Context, client *workers.Client, id string, windDown bool) (view, error) {
-	release, err := background.Hold(ctx, a.workerLock(id))
-	if errors.Is(err, background.ErrHeld) {
-		return a.follow(ctx, id, nil)
-	} else if err != nil {
-		return view{}, err
+// work waits for a run, and is its worker meanwhile, unless another process or a fleet is.
+func (a *app) work(ctx context.Context, v view, r role) (view, error) {
+	var backend sandbox.Backend
+	if v.Queue == "" {
+		release, err := background.Hold(ctx, a.home.WorkerLock(v.ID))
+		if errors.Is(err, background.ErrHeld) {
+			return a.follow(ctx, v.ID, r, nil)
+		} else if err != nil {
+			return v, err
+		}
+		defer release()
+		if backend, err = sandbox.NewDocker(); err != nil {
+			return v, err
+		}
+		defer backend.Close()
+		stop, err := a.serveRun(ctx, v.ID, backend, r.clerk)
+		if err != nil {
+			return v, err
+		}
+		defer stop()
 	}
-	defer release()
-	backend, err := sandbox.NewDocker()
-	if err != nil {
-		return view{}, err
-	}
-	defer backend.Close()
-	stop, err := client.Serve(ctx, id, a.store, backend, windDown)
-	if err != nil {
-		return view{}, err
-	}
-	defer stop()
 
+	waiting, stopWaiting := context.WithCancel(ctx)
+	defer stopWaiting()
 	var closedBy, waitErr error
 	closed := make(chan struct{})
 	go func() {
 		defer close(closed)
-		closedBy, waitErr = client.Wait(ctx, id)
+		closedBy, waitErr = a.client.Wait(waiting, v.ID)
 	}()
-	v, err := a.follow(ctx, id, closed)
-	if ctx.Err() != nil && v.calling {
-		a.tell(fmt.Sprintf("waiting up to %s for the model call in flight; Ctrl-C again gives it up, and counts its worst case as spent",
-			text.Duration(gateway.DrainTime)))
-	}
+	now, err := a.follow(ctx, v.ID, r, closed)
 	switch {
-	case err != nil, v.State == run.Ended:
-		return v, err
+	case err != nil, now.State == run.Ended, r.until != nil && r.until(now):
+		return now, err
 	case waitErr != nil:
-		return v, fmt.Errorf("%w; %s", waitErr, resumeOrCancel(id))
+		return now, fmt.Errorf("%w; %s", waitErr, resumeOrCancel(v.ID))
+	case now.Reopening().N != v.Reopening().N: // by somebody else, so it is the last workflow that has closed
+		return now, fmt.Errorf("run %s has ended and been reopened: `proofloop watch %[1]s` follows it", v.ID)
 	}
-	v.Worker = false
-	return v, a.bury(ctx, client, backend, v.Status, fmt.Sprintf("its workflow was closed: %v", closedBy))
+	now.working, now.Worker = false, new(false)
+	return now, a.bury(ctx, backend, now.Status, run.End(run.Failed, fmt.Sprint(workflowClosed, closedBy)))
 }
 
-// detach leaves the run to `proofloop resume` in the background, with this shell's keys.
-func (a *app) detach(ctx context.Context, id string) error {
-	log := a.home.Run(id, "worker.log")
-	exited, err := background.Start(log, append(os.Environ(), home.Env+"="+string(a.home)), "resume", id)
+// serveRun also removes the home's orphans, among them what this run's last worker left.
+func (a *app) serveRun(ctx context.Context, id string, backend sandbox.Backend, clerk bool) (stop func(), err error) {
+	const patience = 5 * time.Second // an engine that does not answer is for the run to find
+	yard := tidy.Yard{Home: a.home, Store: a.store, Backend: backend, Own: id}
+	listing, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	listed, _ := yard.Sandboxes(listing)
+	halt := a.haltFor(resumeOrCancel(id))
+	stopServing, err := a.client.Serve(ctx, id, workers.Means{Store: a.store, Backend: backend, Halt: halt}, clerk)
 	if err != nil {
-		return fmt.Errorf("start the worker: %w", err)
+		return nil, err
 	}
-	for gone := false; ; {
-		v, err := a.look(ctx, id)
-		switch {
-		case err != nil:
-			return err
-		case v.State == run.Ended:
-			return a.conclude(ctx, v)
-		case v.Worker:
-			a.tell(fmt.Sprintf("working in the background: follow it with `proofloop watch %s`", id))
-			return a.result(v, func() { a.stdout.line(id) })
-		case gone:
-			return fmt.Errorf("the worker did not start: see %s", log)
-		}
-		select {
-		case <-time.After(background.Poll):
-		case <-exited:
-			gone = true
-		}
+	reaped := make(chan struct{})
+	go func() {
+		defer close(reaped)
+		_, _ = yard.Reap(ctx, listed) // `proofloop gc` says why, if any is left
+	}()
+	stopMinding := a.mindDisk(halt)
+	return func() { stopServing(); stopMinding(); <-reaped }, nil
+}
+
+// haltFor gives a function that ends this process at once, which any run survives.
+func (a *app) haltFor(next string) func(error) {
+	return func(cause error) {
+		a.halting.Do(func() {
+			fmt.Fprintf(os.Stderr, "\nproofloop: %s\nNothing is lost. Free some space, as `proofloop gc` may; then %s\n", text.Safe(cause.Error()), next)
+			os.Exit(int(exitCouldNotRun))
+		})
 	}
 }
 
-// result prints a value as JSON if that was asked for, and otherwise calls plain.
-func (a *app) result(value any, plain func()) error {
-	if a.json {
-		return a.stdout.encode(value)
-	}
-	plain()
-	return nil
+// mindDisk halts when the disk is full. The embedded server would only wait for room, and say nothing.
+func (a *app) mindDisk(halt func(error)) (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		for ctx.Err() == nil {
+			if err := a.home.CheckRoom(); err != nil {
+				halt(err)
+			}
+			time.Sleep(time.Second)
+		}
+	}()
+	return stop
 }
+
+// steer has a run's workflow act on what it has been told, until done. Where it has no worker, this process
+// stands in as a clerk. It gives errUnserved if the run is a fleet's, and no worker of that answers.
+func (a *app) steer(ctx context.Context, v view, r role) (_ view, err error) {
+	ctx, unserved := context.WithCancelCause(ctx)
+	defer unserved(nil)
+	if v.Queue != "" {
+		go func() {
+			for a.client.Served(ctx, v.ID) {
+				time.Sleep(2 * time.Second)
+			}
+			unserved(errUnserved)
+		}()
+	}
+	now := v
+	for r.clerk = true; err == nil && now.State != run.Ended && (r.until == nil || !r.until(now)); { // again, if the worker that it was left to dies
+		now, err = a.work(ctx, now, r)
+	}
+	if err != nil {
+		return now, cmp.Or(context.Cause(ctx), err)
+	}
+	return now, nil
+}
+
+var errUnserved = errors.New("no worker of its fleet answers")

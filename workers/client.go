@@ -53,6 +53,10 @@ func Connect(ctx context.Context, h home.Home, tell func(string)) (*Client, erro
 		}
 	}
 	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler)) // what matters comes back as an error
+	if err := observe(&options); err != nil {
+		c.release()
+		return nil, err
+	}
 	c.namespace, c.address = cmp.Or(options.Namespace, client.DefaultNamespace), options.HostPort
 	if c.temporal, err = client.DialContext(ctx, options); err != nil {
 		c.release()

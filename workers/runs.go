@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,9 @@ import (
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/temporalproto"
+	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/proofloop/proofloop/internal/fault"
@@ -17,41 +20,64 @@ import (
 	"github.com/proofloop/proofloop/workflows"
 )
 
-// queue is a run's own, so that its keys come from the shell that started it and no other.
-func (c *Client) queue(id string) string { return "proofloop-" + c.home.ID() + "-" + id }
+// revisionMemo says which revision of its run a workflow was started for. The first has none.
+const revisionMemo = "revision"
 
-// Start starts a run's workflow, unless it has been started before, and says where to see it.
-func (c *Client) Start(ctx context.Context, s run.Submission) (link string, err error) {
-	options := client.StartWorkflowOptions{
-		ID:                    s.ID,
-		TaskQueue:             c.queue(s.ID),
-		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
-		WorkflowTaskTimeout:   workflowTaskTimeout,
-		StaticSummary:         "repair",
+// Start starts a run's workflow, unless that has been done since the run was last reopened, and says where to see it.
+func (c *Client) Start(ctx context.Context, s *run.Status) (link string, started bool, err error) {
+	queue := cmp.Or(s.Queue, c.ownQueue(s.ID))
+	found, err := c.temporal.DescribeWorkflowExecution(ctx, s.ID, "")
+	if unlessGone(err) != nil {
+		return "", false, fmt.Errorf("find the workflow: %w", err)
 	}
-	var workflow, input any = workflows.Repair, s
+	if found != nil && found.GetExecutionConfig().GetTaskQueue().GetName() != queue {
+		return "", false, fault.BadInput("the workflow %s at %s belongs to another home: choose another --id", s.ID, c.address)
+	}
+	execution := found.GetWorkflowExecutionInfo().GetExecution().GetRunId()
+	if found == nil && s.State != run.Preparing {
+		return "", false, fmt.Errorf("the Temporal at %s has no workflow %s in the namespace %s: use the settings that the run began with", c.address, s.ID, c.namespace)
+	} else if found != nil && revisionOf(found.GetWorkflowExecutionInfo()) >= s.Reopening().N {
+		return c.link(s.ID, execution), false, nil
+	} else if found != nil { // its worker may have died between recording the end and closing it
+		if err := unlessGone(c.temporal.TerminateWorkflow(ctx, s.ID, execution, "its run was reopened")); err != nil {
+			return "", false, fmt.Errorf("close the last workflow: %w", err)
+		}
+	}
+	begun, err := c.execute(ctx, queue, s)
+	if _, beaten := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); beaten {
+		return c.Start(ctx, s)
+	} else if err != nil {
+		return "", false, fmt.Errorf("start the workflow: %w", err)
+	}
+	return c.link(s.ID, begun.GetRunID()), true, nil
+}
+
+func (c *Client) execute(ctx context.Context, queue string, s *run.Status) (client.WorkflowRun, error) {
+	options := client.StartWorkflowOptions{
+		ID: s.ID, TaskQueue: queue, WorkflowTaskTimeout: workflowTaskTimeout, StaticSummary: "repair",
+		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE, WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}
+	if n := s.Reopening().N; n > 0 {
+		options.WorkflowIDReusePolicy, options.Memo = enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE, map[string]any{revisionMemo: n}
+	}
+	var loop, input any = workflows.Repair, s.Submission
 	switch {
 	case s.Review != nil:
-		workflow, options.StaticSummary = workflows.Verify, "verify"
+		loop, options.StaticSummary = workflows.Verify, "verify"
 	case s.Batch != nil:
-		workflow, input, options.StaticSummary = workflows.Benchmark, *run.Begin(s), "benchmark"
+		loop, input, options.StaticSummary = workflows.Benchmark, *s, "benchmark"
 	case s.Study != nil:
-		workflow, input, options.StaticSummary = workflows.Optimize, *run.Begin(s), "optimize"
+		loop, input, options.StaticSummary = workflows.Optimize, *s, "optimize"
 	}
 	if c.index(ctx) {
-		options.TypedSearchAttributes = temporal.NewSearchAttributes(run.Begin(s).Attributes()...)
+		options.TypedSearchAttributes = temporal.NewSearchAttributes(s.Attributes()...)
 	}
-	if _, err := c.temporal.ExecuteWorkflow(ctx, options, workflow, input); err != nil {
-		return "", fmt.Errorf("start the workflow: %w", err)
-	}
-	found, err := c.temporal.DescribeWorkflowExecution(ctx, s.ID, "")
-	if err != nil {
-		return "", fmt.Errorf("find the workflow: %w", err)
-	}
-	if found.GetExecutionConfig().GetTaskQueue().GetName() != options.TaskQueue {
-		return "", fault.BadInput("the workflow %s at %s belongs to another home: choose another --id", s.ID, c.address)
-	}
-	return c.link(s.ID, found.GetWorkflowExecutionInfo().GetExecution().GetRunId()), nil
+	return c.temporal.ExecuteWorkflow(ctx, options, loop, input)
+}
+
+func revisionOf(info *workflow.WorkflowExecutionInfo) (n int) {
+	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[revisionMemo], &n)
+	return n
 }
 
 // Wait returns once a run's workflow has closed, with the error that closed it, if one did.
@@ -61,24 +87,6 @@ func (c *Client) Wait(ctx context.Context, id string) (closedBy, err error) {
 		return nil, fmt.Errorf("wait for the workflow: %w", err)
 	}
 	return errors.Unwrap(err), nil
-}
-
-// Cancel asks a run's workflow to end. It takes a worker to act on that.
-func (c *Client) Cancel(ctx context.Context, id string) error {
-	err := c.temporal.CancelWorkflow(ctx, id, "")
-	if _, closed := errors.AsType[*serviceerror.NotFound](err); err != nil && !closed {
-		return fmt.Errorf("cancel the workflow: %w", err)
-	}
-	return nil
-}
-
-// Terminate closes a workflow at once. It can then neither record its end nor clean up.
-func (c *Client) Terminate(ctx context.Context, id string) error {
-	err := c.temporal.TerminateWorkflow(ctx, id, "", "its benchmark was terminated")
-	if _, closed := errors.AsType[*serviceerror.NotFound](err); err != nil && !closed {
-		return fmt.Errorf("terminate the workflow: %w", err)
-	}
-	return nil
 }
 
 // History gives a run's events as the JSON that Temporal's replayer reads.

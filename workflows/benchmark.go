@@ -41,7 +41,6 @@ type benchmark struct {
 	*inquiry
 	page    *batch.Page   // nil until a ticket of it is wanted
 	unsaved []trial.Trial // counted, and not yet in the store
-	started []workflow.Future
 }
 
 func (b *benchmark) run(ctx workflow.Context) error {
@@ -51,32 +50,60 @@ func (b *benchmark) run(ctx workflow.Context) error {
 	if err := workflow.SetUpdateHandler(ctx, run.LeaseUpdate, b.extendLease); err != nil {
 		return err
 	}
-	if _, err := b.publish(ctx, run.Running); err != nil {
+	if _, err := b.publish(ctx, batch.State(b.Status)); err != nil {
 		return err
 	}
 	for !longHistory(ctx) {
 		landed := b.Standing.Landed()
+		b.heed(ctx)
 		if err := b.fill(ctx); err != nil {
 			return err
 		}
-		if len(b.Standing.InFlight) == 0 {
+		if len(b.Standing.InFlight) == 0 && (ctx.Err() != nil || !batch.Unfinished(b.Status)) {
 			return ctx.Err()
 		}
-		if err := b.save(ctx); err != nil {
+		if err := b.show(ctx); err != nil {
 			return err
 		}
-		if err := workflow.Await(ctx, func() bool { return b.Standing.Landed() > landed || longHistory(ctx) }); err != nil {
+		if err := workflow.Await(ctx, func() bool { return b.Standing.Landed() > landed || b.orders.Len() > 0 || longHistory(ctx) }); err != nil {
 			return err
 		}
 	}
-	return b.continueAsNew(ctx)
+	return b.handOver(ctx)
+}
+
+// heed takes the orders that have arrived. A benchmark's boundary is its trials' ends, so they hear of no
+// other pause than one that cannot wait.
+func (b *benchmark) heed(ctx workflow.Context) {
+	halted := b.PausesNow()
+	if b.takeOrders(ctx); b.PausesNow() == halted {
+		return
+	}
+	order := run.Order{Kind: run.ResumeOrder}
+	if b.PausesNow() {
+		order = run.Order{Kind: run.PauseOrder, By: b.Pause.By, Now: true}
+	}
+	b.forward(ctx, order, b.Standing.Flying()...)
+}
+
+// show saves how far the benchmark has got, and publishes that it has paused or gone on.
+func (b *benchmark) show(ctx workflow.Context) error {
+	was := b.State
+	b.State = batch.State(b.Status)
+	if err := b.save(ctx); err != nil || b.State == was {
+		return err
+	}
+	if b.State == run.Paused && b.Of != "" {
+		b.reportRest(ctx)
+	}
+	return b.index(ctx)
 }
 
 // fill starts trials while there is room and money for the next.
 func (b *benchmark) fill(ctx workflow.Context) error {
 	for at := b.Standing; batch.Open(b.Status) && ctx.Err() == nil; {
 		if b.page == nil {
-			if err := workflow.ExecuteLocalActivity(quick(ctx, "read the next tickets"), do.Deal, at.Page).Get(ctx, &b.page); err != nil {
+			if err := workflow.ExecuteLocalActivity(storing(ctx, "read the next tickets"), do.Deal, at.Page).Get(ctx, &b.page); err != nil {
 				return err
 			}
 			continue // a trial may have landed meanwhile, with a reason to stop
@@ -89,7 +116,7 @@ func (b *benchmark) fill(ctx workflow.Context) error {
 		if at.Offset++; at.Offset == len(b.page.Tickets) {
 			at.Page, at.Offset, b.page = b.page.Next, 0, nil
 		}
-		ticket.Run.Lease, ticket.Run.StartedAt = lease, workflow.Now(ctx)
+		ticket.Run.Lease, ticket.Run.StartedAt, ticket.Run.Queue = lease, workflow.Now(ctx), b.Queue
 		b.start(ctx, ticket)
 	}
 	return nil
@@ -98,7 +125,7 @@ func (b *benchmark) fill(ctx workflow.Context) error {
 func (b *benchmark) start(ctx workflow.Context, ticket batch.Ticket) {
 	// Abandoned, because continuing as new closes the parent.
 	played := workflow.ExecuteChildWorkflow(child(ctx, ticket.Run.ID, ticket.Title(), enums.PARENT_CLOSE_POLICY_ABANDON), Trial, ticket)
-	b.started = append(b.started, played.GetChildWorkflowExecution())
+	b.starting = append(b.starting, played.GetChildWorkflowExecution())
 	workflow.Go(ctx, func(ctx workflow.Context) { b.land(ctx, ticket.Run.ID, played) })
 }
 
@@ -134,7 +161,7 @@ func (b *benchmark) save(ctx workflow.Context) error {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	b.Elapsed.Duration = workflow.Now(ctx).Sub(b.StartedAt)
 	report := batch.Snapshot(b.Status, b.unsaved)
-	err := workflow.ExecuteLocalActivity(quick(ctx, "record the trials"), do.RecordTrials, report).Get(ctx, nil)
+	err := workflow.ExecuteLocalActivity(storing(ctx, "record the trials"), do.RecordTrials, report, b.place(ctx)).Get(ctx, nil)
 	if err == nil {
 		b.unsaved = b.unsaved[len(report.Trials):]
 	}
@@ -146,21 +173,19 @@ func longHistory(ctx workflow.Context) bool {
 	return info.GetCurrentHistoryLength() >= maxEvents || info.GetContinueAsNewSuggested()
 }
 
-// continueAsNew first makes sure of what the next run could not make up for: a child that has not
-// started by now never will, and a trial that has landed will not land again.
-func (b *benchmark) continueAsNew(ctx workflow.Context) error {
-	for _, start := range b.started {
-		_ = start.Get(ctx, nil) // one that could not start lands as a fault
-	}
-	for len(b.unsaved) > 0 {
-		if err := b.save(ctx); err != nil {
+// handOver continues as new, but first makes sure of what the next run could not make up for: a child that has
+// not started by now never will, a trial that has landed will not land again, and no order is given twice.
+func (b *benchmark) handOver(ctx workflow.Context) error {
+	for b.awaitStarts(ctx); len(b.unsaved) > 0 || b.orders.Len() > 0; {
+		b.heed(ctx)
+		if err := b.show(ctx); err != nil {
 			return err
 		}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return workflow.NewContinueAsNewError(ctx, Benchmark, *b.Status)
+	return b.continueAsNew(ctx, Benchmark)
 }
 
 // end waits for the trials that were recalled, so that all that was spent is counted.

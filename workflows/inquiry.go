@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -17,10 +18,14 @@ type inquiry struct {
 	*run.Status
 	gates    []run.GateStep
 	prepared time.Duration // how long it took to get to the first attempt
+
+	orders   workflow.ReceiveChannel
+	starting []workflow.Future // of children
+	records  int               // of the status, by this execution
 }
 
 func begin(ctx workflow.Context, status *run.Status) (*inquiry, error) {
-	i := &inquiry{Status: status}
+	i := &inquiry{Status: status, orders: workflow.GetSignalChannel(ctx, run.OrderSignal)}
 	return i, workflow.SetQueryHandler(ctx, "status", func() (*run.Status, error) { return i.Status, nil })
 }
 
@@ -28,8 +33,7 @@ func begin(ctx workflow.Context, status *run.Status) (*inquiry, error) {
 func (i *inquiry) reproduce(ctx workflow.Context) error {
 	var prepared run.Prepared
 	task := i.task(ladder.TimeLeft(i.Status))
-	err := workflow.ExecuteActivity(sandboxed(ctx, "prepare and reproduce", task), do.Prepare, task).Get(ctx, &prepared)
-	if err != nil {
+	if err := i.perform(ctx, job{title: "prepare and reproduce", task: &task, activity: do.Prepare, input: &task}, &prepared); err != nil {
 		return err
 	}
 	i.Base, i.gates, i.prepared = &prepared.Base, prepared.Gates, prepared.Duration.Duration
@@ -68,7 +72,7 @@ func (i *inquiry) expect(ctx workflow.Context, attempt *run.Attempt) error {
 		return nil
 	}
 	task := run.ExpectTask{Plan: i.Plan, Baseline: i.Base.Results, Fixes: attempt.Claim.Fixes}
-	return workflow.ExecuteLocalActivity(quick(ctx, "write down the expectations"), do.Expect, task).Get(ctx, &attempt.Expectations)
+	return workflow.ExecuteLocalActivity(storing(ctx, "write down the expectations"), do.Expect, task).Get(ctx, &attempt.Expectations)
 }
 
 func (i *inquiry) runGate(ctx workflow.Context, gate run.GateStep, attempt run.Attempt) (record evidence.Record, err error) {
@@ -79,7 +83,7 @@ func (i *inquiry) runGate(ctx workflow.Context, gate run.GateStep, attempt run.A
 		Task: i.task(ladder.TimeToVerify(i.Status)), Gate: gate.Name, Candidate: attempt.Candidate(), Baseline: i.Base.Results,
 		Expectations: attempt.Expectations, Observed: attempt.Observed(),
 	}
-	err = workflow.ExecuteActivity(sandboxed(ctx, gate.Title, task.Task), do.RunGate, task).Get(ctx, &record)
+	err = i.perform(ctx, job{title: gate.Title, task: &task.Task, activity: do.RunGate, input: &task}, &record)
 	i.Elapsed.Duration += time.Duration(record.Seconds * float64(time.Second))
 	return record, err
 }
@@ -102,6 +106,8 @@ func (i *inquiry) conclude(ctx workflow.Context, ending run.Ending, cause error)
 	case cause == nil:
 	case ctx.Err() != nil:
 		ending, cause = run.End(run.Cancelled, ""), ctx.Err()
+	case errors.Is(cause, errUnanswered):
+		ending, cause = run.End(run.Blocked, run.WantsInput), nil
 	case isType(cause, run.TimeUpError):
 		ending, cause = ladder.TimeUp(i.Status), nil
 		i.Elapsed.Duration = max(i.Elapsed.Duration, i.Limits.RunTimeout.Duration)
@@ -109,7 +115,7 @@ func (i *inquiry) conclude(ctx workflow.Context, ending run.Ending, cause error)
 		ending = run.End(run.Failed, explain(cause))
 		ending.BadInput = isType(cause, run.BadInputError) && i.Base == nil
 	}
-	i.Ending, i.Current = ending, nil
+	i.Ending, i.Current, i.Pause = ending, nil, nil
 	if i.Delivers() {
 		i.Branch = run.Known(run.Branch(i.ID))
 	}
@@ -124,9 +130,10 @@ func (i *inquiry) remove(ctx workflow.Context, activity any) {
 	}
 }
 
-// seal signs the run's receipt. A run that cannot be signed keeps its result, and has no receipt.
+// seal signs the run's receipt. A run that cannot be signed keeps its result, and has no receipt. That of a
+// fleet's run is signed by the machine that submitted it, which alone has the key that its user knows.
 func (i *inquiry) seal(ctx workflow.Context) {
-	if workflow.GetVersion(ctx, "receipt", workflow.DefaultVersion, 1) == workflow.DefaultVersion {
+	if workflow.GetVersion(ctx, "receipt", workflow.DefaultVersion, 1) == workflow.DefaultVersion || i.Queue != "" {
 		return
 	}
 	if err := workflow.ExecuteLocalActivity(quick(ctx, "sign the receipt"), do.Seal, *i.Status).Get(ctx, &i.Receipt.V); err != nil {
@@ -140,14 +147,38 @@ func (i *inquiry) publish(ctx workflow.Context, state run.State) (digest store.D
 	if best, ok := ladder.Best(i.Status); ok {
 		i.Tree = best.Tree
 	}
-	// A cluster may forbid new search attributes, in which case the run was started without them.
-	if workflow.GetTypedSearchAttributes(ctx).ContainsKey(run.StateKey) {
-		if err := workflow.UpsertTypedSearchAttributes(ctx, i.Attributes()...); err != nil {
-			return "", err
-		}
+	if err := i.index(ctx); err != nil {
+		return "", err
 	}
-	err = workflow.ExecuteLocalActivity(quick(ctx, "record: "+string(state)), do.Record, *i.Status).Get(ctx, &digest)
+	err = workflow.ExecuteLocalActivity(storing(ctx, "record: "+string(state)), do.Record, *i.Status, i.place(ctx)).Get(ctx, &digest)
+	if state == run.Ended {
+		i.countOutcome(ctx)
+	}
 	return digest, err
+}
+
+// index does nothing on a cluster that forbids new search attributes, where the run was started without them.
+func (i *inquiry) index(ctx workflow.Context) error {
+	if !workflow.GetTypedSearchAttributes(ctx).ContainsKey(run.StateKey) {
+		return nil
+	}
+	return workflow.UpsertTypedSearchAttributes(ctx, i.Attributes()...)
+}
+
+// place orders the records of the status. A workflow task that has timed out may yet run on, in a worker that
+// was only frozen; the task that replaces it is later in the history.
+func (i *inquiry) place(ctx workflow.Context) store.Fence {
+	if i.records++; i.State == run.Ended {
+		i.records = run.Closed
+	}
+	return store.Fence{workflow.GetInfo(ctx).GetCurrentHistoryLength(), i.records}
+}
+
+// continueAsNew carries the status over to a new execution of a workflow.
+func (i *inquiry) continueAsNew(ctx workflow.Context, loop any) error {
+	next := *i.Status
+	next.Leg++
+	return workflow.NewContinueAsNewError(ctx, loop, next)
 }
 
 func (i *inquiry) task(limit time.Duration) run.Task {

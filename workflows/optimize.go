@@ -43,10 +43,10 @@ func (o optimization) run(ctx workflow.Context) error {
 		if err := cmp.Or(ctx.Err(), o.Course.CheckAddressable(), o.Course.CheckProposer()); err != nil {
 			return err
 		}
-		if longHistory(ctx) { // between rounds no child runs, and the course is all that there is to carry
-			return workflow.NewContinueAsNewError(ctx, Optimize, *o.Status)
+		if o.takeOrders(ctx); longHistory(ctx) { // between rounds no child runs, and the status is all that there is to carry
+			return o.continueAsNew(ctx, Optimize)
 		}
-		if err := o.round(ctx, study.Round{N: o.Course.Decided + 1}); err != nil {
+		if err := o.round(ctx, o.Course.NextRound()); err != nil {
 			return err
 		}
 	}
@@ -61,8 +61,11 @@ func (o optimization) calibrate(ctx workflow.Context) error {
 	if err := o.audition(ctx); err != nil {
 		return err
 	}
-	for range o.Course.BaselineRuns {
+	for n := range o.Course.BaselineRuns {
 		for _, p := range study.Partitions {
+			if len(*o.Course.Incumbent().Fresh.Of(p)) > n { // the run has been reopened
+				continue
+			}
 			sweep, err := o.sweep(ctx, study.Order{Purpose: study.Baseline, Partition: p, Prompt: o.Course.Prompt})
 			if err != nil {
 				return err
@@ -78,15 +81,24 @@ func (o optimization) calibrate(ctx workflow.Context) error {
 }
 
 // round decides on one candidate. The policy asks for each sweep that it needs, and so for none of
-// held-out until held-in has been won. A round that is cut short leaves no mark on the course.
+// held-out until held-in has been won. A round that is cut short is kept aside, for a revision to go on with.
 func (o optimization) round(ctx workflow.Context, r study.Round) (err error) {
-	for range o.Course.Controls() {
+	defer func() {
+		if o.Course.Decided < r.N {
+			o.Course.Undecided = &r
+		}
+	}()
+	for len(r.Controls) < o.Course.Controls() {
 		if err := o.extend(ctx, &r, o.Course.Control(r)); err != nil {
 			return err
 		}
 	}
-	if r.Proposal, err = o.propose(ctx, r); err != nil {
-		return err
+	if r.Proposal.ID == "" {
+		proposal, err := o.propose(ctx, r)
+		if err != nil {
+			return err
+		}
+		r.Proposal = proposal
 	}
 	for r.Verdict = o.Course.Judge(r); r.Reason == ""; r.Verdict = o.Course.Judge(r) {
 		if err := o.extend(ctx, &r, r.Wants); err != nil {
@@ -102,7 +114,9 @@ func (o optimization) round(ctx workflow.Context, r study.Round) (err error) {
 
 func (o optimization) extend(ctx workflow.Context, r *study.Round, order study.Order) error {
 	sweep, err := o.sweep(ctx, order)
-	r.Add(sweep)
+	if err == nil {
+		r.Add(sweep)
+	}
 	return err
 }
 

@@ -18,12 +18,15 @@ const maxCommissions = 3
 
 func (o optimization) audition(ctx workflow.Context) error {
 	task := o.task(overhead)
-	return workflow.ExecuteActivity(sandboxed(ctx, "start the proposer once", task), do.Audition, task).Get(ctx, nil)
+	return o.perform(ctx, job{title: "start the proposer once", task: &task, activity: do.Audition, input: &task}, nil)
 }
 
 // sweep plays a prompt on a partition, and has its trials scanned and marked. It is recorded even if it is
 // cut short: it has been paid for.
 func (o optimization) sweep(ctx workflow.Context, order study.Order) (study.Sweep, error) {
+	if err := o.rest(ctx); err != nil {
+		return study.Sweep{}, err
+	}
 	c, before := o.Course, o.Cost
 	order.ID = o.nextPart(order.Title())
 	task := run.SweepTask{
@@ -46,11 +49,12 @@ func (o optimization) play(ctx workflow.Context, task run.SweepTask) error {
 	if err := workflow.ExecuteActivity(clerical(ctx, "deal "+task.ID), do.DealSweep, task).Get(ctx, &submission); err != nil {
 		return err
 	}
+	submission.Queue = o.Queue
 	c, arm, played := o.Course, string(task.Purpose), run.Begin(submission)
 	if played.Standing.Recent = c.Recent; c.Peak > 0 {
 		played.Standing.Peaks = map[string]money.USD{arm: c.Peak}
 	}
-	if err := o.delegate(ctx, Benchmark, *played, played); err != nil {
+	if err := o.delegate(ctx, Benchmark, *played, played, func() money.USD { return o.left(task.Round) }); err != nil {
 		return err
 	}
 	o.Spend, c.Recent, c.Peak = o.Plus(played.Spend), played.Standing.Recent, played.Standing.Peaks[arm]
@@ -75,10 +79,13 @@ func (o optimization) propose(ctx workflow.Context, r study.Round) (p study.Prop
 	}
 	own := s.Limits.Budget
 	for range maxCommissions {
+		if err := o.rest(ctx); err != nil {
+			return p, err
+		}
 		s.ID, s.StartedAt, s.Limits.Budget = o.nextPart(title), workflow.Now(ctx), min(own, o.left(r.N))
-		s.Lease = s.Limits.Budget
+		s.Lease, s.Queue = s.Limits.Budget, o.Queue
 		result, before := ProposeResult{Proposal: study.Proposal{ID: s.ID}}, o.Cost
-		if err = o.delegate(ctx, Propose, s, &result); err != nil {
+		if err = o.delegate(ctx, Propose, s, &result, func() money.USD { return 0 }); err != nil {
 			result.Proposal.Fault = explain(err)
 		}
 		o.Spend = o.Plus(result.Spend)
@@ -112,21 +119,44 @@ func (o optimization) nextPart(title string) (id string) {
 }
 
 // delegate runs the latest part as a child. If that returns nothing, the run is charged what the store says of it.
-func (o optimization) delegate(ctx workflow.Context, part, input, result any) error {
+func (o optimization) delegate(ctx workflow.Context, part, input, result any, budget func() money.USD) error {
 	if _, err := o.publish(ctx, run.Running); err != nil {
 		return err
 	}
 	id := o.Course.Part
-	err := workflow.ExecuteChildWorkflow(child(ctx, id, o.Course.Doing, enums.PARENT_CLOSE_POLICY_TERMINATE), part, input).Get(ctx, result)
+	played := workflow.ExecuteChildWorkflow(child(ctx, id, o.Course.Doing, enums.PARENT_CLOSE_POLICY_TERMINATE), part, input)
+	o.starting = []workflow.Future{played.GetChildWorkflowExecution()}
+	o.oversee(ctx, played, budget)
+	err := played.Get(ctx, result)
 	if err != nil {
 		ctx, _ = workflow.NewDisconnectedContext(ctx)
 		var spend run.Spend
-		if workflow.ExecuteLocalActivity(quick(ctx, "reckon "+id), do.Reckon, id).Get(ctx, &spend) != nil {
+		if workflow.ExecuteLocalActivity(storing(ctx, "reckon "+id), do.Reckon, id).Get(ctx, &spend) != nil {
 			spend = run.Spend{Cost: o.left(0), UpperBound: true}
 		}
 		o.Spend = o.Plus(spend)
 	}
 	return err
+}
+
+// oversee passes orders on to the part under way, with the budget that it now has, and is paused while that is.
+func (o optimization) oversee(ctx workflow.Context, played workflow.Future, budget func() money.USD) {
+	rested := workflow.GetSignalChannel(ctx, run.RestedSignal)
+	for !played.IsReady() && ctx.Err() == nil {
+		_ = o.attend(ctx, func() bool { return played.IsReady() || rested.Len() > 0 }, func(orders []run.Order) {
+			for _, order := range orders {
+				o.forward(ctx, run.Order{Kind: order.Kind, By: order.By, Now: order.Now, Raise: run.Limits{Budget: budget()}}, o.Course.Part)
+			}
+			if o.Pause == nil {
+				o.State = run.Running
+			}
+			o.acknowledge(ctx)
+		})
+		if part := ""; rested.ReceiveAsync(&part) && part == o.Course.Part && o.Pause != nil {
+			_, _ = o.publish(ctx, run.Paused)
+		}
+	}
+	o.State = run.Running
 }
 
 // left is what a part may spend. One of a round must leave enough for the last sweeps.
@@ -147,7 +177,7 @@ func (o optimization) record(ctx workflow.Context, entry study.Entry) error {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	c := o.Course
 	c.Entries, c.Part, o.Elapsed.Duration = c.Entries+1, "", workflow.Now(ctx).Sub(o.StartedAt)
-	err := workflow.ExecuteLocalActivity(quick(ctx, "record the entry"), do.RecordEntry, *o.Status, entry).Get(ctx, nil)
+	err := workflow.ExecuteLocalActivity(storing(ctx, "record the entry"), do.RecordEntry, *o.Status, entry, o.place(ctx)).Get(ctx, nil)
 	if err != nil {
 		c.Entries--
 	}

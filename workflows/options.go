@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/proofloop/proofloop/activities"
+	"github.com/proofloop/proofloop/internal/notify"
 	"github.com/proofloop/proofloop/internal/run"
 )
 
@@ -16,8 +17,10 @@ import (
 var do *activities.Activities
 
 const (
-	// heartbeatTimeout can be patient with a busy laptop, because `resume` does not wait for it.
-	heartbeatTimeout = 30 * time.Second
+	// heartbeatTimeout is how long a fleet takes to miss a worker. `resume` does not wait for it.
+	heartbeatTimeout = 15 * time.Second
+	// comeback is how long a step waits for the worker that has its sandbox, which may be restarting.
+	comeback = 15 * time.Second
 	// overhead is for what an activity does outside its own limit, such as rebuilding a snapshot.
 	overhead = 30 * time.Minute
 	// quickTimeout is for a local activity: a few small files, or one call to the engine.
@@ -28,14 +31,28 @@ const (
 var persistent = &temporal.RetryPolicy{InitialInterval: 250 * time.Millisecond, MaximumInterval: 10 * time.Second, MaximumAttempts: 12}
 
 // sandboxed is for activities that use a sandbox. They keep their own time, so that a run's clock
-// stands still while it has no worker; nothing here limits the wait for one.
-func sandboxed(ctx workflow.Context, summary string, task run.Task) workflow.Context {
-	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:             summary,
-		StartToCloseTimeout: task.Time.Duration + overhead,
+// stands still while it has no worker; nothing here limits the wait for one, unless it is for a particular one.
+func sandboxed(ctx workflow.Context, j job, fleet, holder string) workflow.Context {
+	options := workflow.ActivityOptions{
+		Summary:             j.title,
+		StartToCloseTimeout: j.task.Time.Duration + j.patience.Duration + overhead,
 		HeartbeatTimeout:    heartbeatTimeout,
 		WaitForCancellation: true, // so that what an attempt spent is final before it is read
 		RetryPolicy:         persistent,
+	}
+	if holder != "" {
+		options.TaskQueue, options.ScheduleToStartTimeout = run.WorkerQueue(fleet, holder), comeback
+	} else if fleet != "" {
+		options.TaskQueue = run.SandboxQueue(fleet)
+	}
+	return workflow.WithActivityOptions(ctx, options)
+}
+
+// notifying gives up soon, since a notice that is sent twice is read twice.
+func notifying(ctx workflow.Context) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary: "notify", StartToCloseTimeout: 2 * notify.Timeout, HeartbeatTimeout: heartbeatTimeout,
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumAttempts: 3},
 	})
 }
 
@@ -66,6 +83,12 @@ func patient(ctx workflow.Context, id string) workflow.Context {
 	})
 }
 
+// storing is for a local activity that the run cannot go on without, and that needs only the store.
+func storing(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{Summary: summary, StartToCloseTimeout: quickTimeout, RetryPolicy: persistent})
+}
+
+// quick is for one that the run can end without, and so does not wait for.
 func quick(ctx workflow.Context, summary string) workflow.Context {
 	return workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
 		Summary:             summary,
@@ -77,6 +100,14 @@ func quick(ctx workflow.Context, summary string) workflow.Context {
 func isType(err error, name string) bool {
 	failure, ok := errors.AsType[*temporal.ApplicationError](err)
 	return ok && failure.Type() == name
+}
+
+// detail is the text that an error of one of run's types carries, if any.
+func detail(err error) (text string) {
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.HasDetails() {
+		_ = failure.Details(&text)
+	}
+	return text
 }
 
 // explain is what broke, without Temporal's wrapping.

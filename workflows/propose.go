@@ -28,7 +28,7 @@ func Propose(ctx workflow.Context, in ProposeInput) (ProposeResult, error) {
 	p := proposer{repair{i}}
 	var draft run.Draft
 	for again := true; again; again = err == nil && draft.Malformed != "" && !draft.Work.Refused && len(p.Attempts) < p.Limits.Attempts {
-		draft, err = p.try(ctx)
+		draft, err = p.draft(ctx)
 	}
 	proposal := study.Proposal{ID: in.ID, Draft: draft.Draft, Tries: len(p.Attempts), Evidence: in.Commission.Evidence}
 	if err = p.conclude(ctx, run.End(run.Finished, ""), err); err != nil {
@@ -41,13 +41,13 @@ func Propose(ctx workflow.Context, in ProposeInput) (ProposeResult, error) {
 
 type proposer struct{ repair }
 
-func (p proposer) try(ctx workflow.Context) (draft run.Draft, err error) {
+func (p proposer) draft(ctx workflow.Context) (draft run.Draft, err error) {
 	step := p.nextStep()
 	task, err := p.grant(ctx, step)
 	if err != nil {
 		return draft, err
 	}
-	err = workflow.ExecuteActivity(sandboxed(ctx, step.Title(), task.Task), do.RunProposer, task).Get(ctx, &draft)
+	err = p.perform(ctx, job{title: step.Title(), task: &task.Task, activity: do.RunProposer, input: &task}, &draft)
 	if err != nil {
 		draft.Work = p.salvage(ctx, task)
 	}
@@ -61,6 +61,7 @@ func (p proposer) try(ctx workflow.Context) (draft run.Draft, err error) {
 		draft.Malformed = text.Line(strings.Join(attempt.Notes, "; "), 800)
 	}
 	p.Attempts = append(p.Attempts, attempt)
+	countAttempt(ctx, attempt)
 	return draft, err
 }
 

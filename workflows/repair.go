@@ -3,6 +3,8 @@
 package workflows
 
 import (
+	"cmp"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/proofloop/proofloop/internal/evidence"
@@ -26,29 +28,52 @@ func Repair(ctx workflow.Context, in RepairInput) (*RepairResult, error) {
 		return nil, err
 	}
 	r := repair{i}
+	if err := cmp.Or(r.takeReplies(ctx), r.recall(ctx)); err != nil {
+		return nil, err
+	}
 	ending, err := r.run(ctx)
 	return r.Status, r.end(ctx, ending, err)
 }
 
 type repair struct{ *inquiry }
 
-func (r repair) run(ctx workflow.Context) (run.Ending, error) {
-	if err := r.reproduce(ctx); err != nil {
-		return run.Ending{}, err
-	}
-	for {
-		step, ending := ladder.Decide(r.Status)
-		if step == nil {
+func (r repair) run(ctx workflow.Context) (_ run.Ending, err error) {
+	for err = r.reproduce(ctx); err == nil; {
+		r.takeOrders(ctx)
+		request := ladder.Ask(r.Status)
+		switch step, ending := ladder.Decide(r.Status); {
+		case request != nil:
+			_, err = r.ask(ctx, *request)
+		case step == nil:
 			return ending, nil
-		}
-		work, err := r.runAgent(ctx, step)
-		if err != nil {
-			return r.rescue(ctx, run.Attempt{Step: *step, Work: work}, err)
-		}
-		if err := r.judge(ctx, run.Attempt{Step: *step, Work: work}); err != nil {
-			return run.Ending{}, err
+		case r.Pause != nil:
+			err = r.rest(ctx)
+		default:
+			err = r.attempt(ctx, step)
 		}
 	}
+	return run.Ending{}, err
+}
+
+// recall takes up a run that has been reopened, even if it is cancelled at once: its attempts were paid for.
+func (r repair) recall(ctx workflow.Context) error {
+	if r.From == "" {
+		return nil
+	}
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	return workflow.ExecuteLocalActivity(storing(ctx, "recall the run"), do.Recall, r.From).Get(ctx, r.Status)
+}
+
+func (r repair) attempt(ctx workflow.Context, step *run.Step) error {
+	if step.Carries > 0 {
+		r.Current = step
+		return r.judge(ctx, ladder.Carry(r.Status, *step))
+	}
+	work, err := r.runAgent(ctx, step)
+	if err != nil {
+		return r.rescue(ctx, run.Attempt{Step: *step, Work: work}, err)
+	}
+	return r.judge(ctx, run.Attempt{Step: *step, Work: work})
 }
 
 // runAgent charges the run what an attempt spent, however it ended.
@@ -57,7 +82,14 @@ func (r repair) runAgent(ctx workflow.Context, step *run.Step) (work run.Work, e
 	if err != nil {
 		return work, err
 	}
-	err = workflow.ExecuteActivity(sandboxed(ctx, step.Title(), task.Task), do.RunAgent, task).Get(ctx, &work)
+	for again := true; again; {
+		task.Hosts = ladder.Hosts(r.Status)
+		err = r.perform(ctx, job{title: step.Title(), task: &task.Task, activity: do.RunAgent, input: &task}, &work)
+		if again = isType(err, run.YieldedError) && detail(err) != "" && ctx.Err() == nil; again {
+			again, err = r.ask(ctx, ladder.AskHost(r.Status, detail(err)))
+			err = cmp.Or(err, errUnanswered)
+		}
+	}
 	if err != nil {
 		work = r.salvage(ctx, task)
 	}
@@ -99,28 +131,28 @@ func (r repair) salvage(ctx workflow.Context, task run.AgentTask) (work run.Work
 	return work
 }
 
-// rescue ends a run whose attempt broke off. A tree that it had made is kept, and unless the run was
-// cancelled it is verified too: that is free, and it may be the fix.
-func (r repair) rescue(ctx workflow.Context, attempt run.Attempt, cause error) (run.Ending, error) {
+// rescue is for an attempt that broke off. A tree that it had made is kept, and unless the run was cancelled it
+// is verified too: that is free, and it may be the fix. If it is not, the run ends of the cause.
+func (r repair) rescue(ctx workflow.Context, attempt run.Attempt, cause error) error {
 	if _, began := ladder.Incumbent(r.Status); attempt.Change == "" || attempt.Tree.V == began.ID {
-		return run.Ending{}, cause
+		return cause
 	}
-	attempt.Notes = []string{"the attempt was cut short"}
+	attempt.Notes, attempt.Uncounted = []string{run.CutShort}, true
 	if r.judge(ctx, attempt) != nil || r.Attempts[len(r.Attempts)-1].Result != run.Accepted {
-		return run.Ending{}, cause
+		return cause
 	}
-	_, ending := ladder.Decide(r.Status)
-	return ending, nil
+	return nil
 }
 
 // judge gives an attempt its result. It is recorded even if verifying breaks: it has been paid for.
 func (r repair) judge(ctx workflow.Context, attempt run.Attempt) (err error) {
 	var decided bool
 	attempt.Gates = []evidence.Record{}
-	if attempt.Result, decided = ladder.Triage(r.Status, attempt.Work); !decided {
+	if attempt.Result, decided = ladder.Triage(r.Status, attempt.Work); !decided || attempt.Carries > 0 {
 		err = r.examine(ctx, &attempt)
 		attempt.Result = ladder.Judge(attempt.Tree.V, attempt.Gates, len(r.gates))
 	}
 	r.Attempts, r.Current = append(r.Attempts, attempt), nil
+	countAttempt(ctx, attempt)
 	return err
 }

@@ -56,7 +56,7 @@ func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
 	w.OnActivity(do.Seal, mock.Anything, mock.Anything).Return(func(_ context.Context, s run.Status) (string, error) {
 		return "receipt of " + string(s.Outcome.V), w.unsignable
 	})
-	w.OnActivity(do.Record, mock.Anything, mock.Anything).Return(func(_ context.Context, s run.Status) (store.Digest, error) {
+	w.OnActivity(do.Record, mock.Anything, mock.Anything, mock.Anything).Return(func(_ context.Context, s run.Status, _ store.Fence) (store.Digest, error) {
 		w.recorded = s
 		return "status", nil
 	})

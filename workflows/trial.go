@@ -67,7 +67,7 @@ func (t *sample) runAlone(ctx workflow.Context) (run.Ending, error) {
 	}
 	step := t.nextStep()
 	work, err := t.runAgent(ctx, step)
-	t.submit(step, work)
+	t.submit(ctx, step, work)
 	return run.End(run.Finished, ""), err
 }
 
@@ -80,7 +80,7 @@ func (t *sample) grade(ctx workflow.Context) error {
 		task.Candidate = answer.Candidate()
 	}
 	task.Attempt = len(t.Attempts)
-	err := workflow.ExecuteActivity(sandboxed(ctx, "grade", task.Task), do.Grade, task).Get(ctx, &t.play.Grade)
+	err := t.perform(ctx, job{title: "grade", task: &task.Task, activity: do.Grade, input: &task}, &t.play.Grade)
 	if isType(err, run.TimeUpError) { // the grader's commands have their own timeouts, so this is none of the loop's
 		return fmt.Errorf("the grader's sandbox was not ready in %s", t.ticket.Patience)
 	}
@@ -114,19 +114,19 @@ func (t *sample) runStep(ctx workflow.Context, task run.StepTask) (result run.St
 	if task.AgentTask, err = t.grant(ctx, step); err != nil {
 		return result, err
 	}
-	whole := task.Task
-	whole.Time.Duration += t.ticket.Patience.Duration
 	title := fmt.Sprintf("step %d · %s", len(task.Earlier)+1, step.Agent)
-	if err = workflow.ExecuteActivity(sandboxed(ctx, title, whole), do.RunStep, task).Get(ctx, &result); err != nil {
+	if err = t.perform(ctx, job{title, &task.Task, do.RunStep, &task, t.ticket.Patience}, &result); err != nil {
 		result.Work = t.salvage(ctx, task.AgentTask)
 	}
 	t.charge(result.Work)
-	t.submit(step, result.Work)
+	t.submit(ctx, step, result.Work)
 	return result, err
 }
 
-func (t *sample) submit(step *run.Step, work run.Work) {
-	t.Attempts = append(t.Attempts, run.Attempt{Step: *step, Work: work, Result: run.Submitted, Gates: []evidence.Record{}})
+func (t *sample) submit(ctx workflow.Context, step *run.Step, work run.Work) {
+	attempt := run.Attempt{Step: *step, Work: work, Result: run.Submitted, Gates: []evidence.Record{}}
+	t.Attempts = append(t.Attempts, attempt)
+	countAttempt(ctx, attempt)
 }
 
 // land leaves the trial where `proofloop logs` finds it. The benchmark keeps the result either way.

@@ -33,6 +33,9 @@ func review(ctx workflow.Context, i *inquiry) (run.Ending, error) {
 	if err := i.reproduce(ctx); err != nil {
 		return run.Ending{}, err
 	}
+	if err := i.rest(ctx); err != nil {
+		return run.Ending{}, err
+	}
 	change := i.Review.Attempt()
 	err := i.examine(ctx, &change)
 	change.Result = ladder.Judge(change.Tree.V, change.Gates, len(i.gates))

@@ -32,6 +32,8 @@ type Workspace interface {
 	Peek(ctx context.Context, id string) ([]byte, error)
 	Tail(ctx context.Context, id string, from int) ([]byte, error)
 	StopAll(ctx context.Context) error
+	Suspend(ctx context.Context, keep time.Duration) error
+	Discard()
 	Changes(ctx context.Context, dir string) ([]sandbox.Change, error)
 	Put(ctx context.Context, dir string, files tree.Files) error
 	Get(ctx context.Context, dir string, paths []string, limit int64) (tree.Files, error)

@@ -88,6 +88,9 @@ func (l *loop) nudge(last *chat.Turn) {
 
 // ask buys one reply, and saves it before anything is done about it.
 func (l *loop) ask(ctx context.Context) (note string, err error) {
+	if _, err := l.Workspace.Peek(ctx, ""); err != nil { // with no sandbox to act in, a reply is not worth buying
+		return "", err
+	}
 	if size(l.window()) > maxWindow {
 		l.compact()
 	}

@@ -30,6 +30,8 @@ func (w *echoing) Run(_ context.Context, c sandbox.Command) (sandbox.Exit, error
 	return sandbox.Exit{Output: fmt.Appendf(nil, "%s\nin 0.%ds", c.Script, len(w.ran))}, nil
 }
 
+func (*echoing) Peek(context.Context, string) ([]byte, error) { return nil, nil }
+
 func session() *Session {
 	return &Session{
 		Prompt: "the packet", Workspace: &echoing{}, TimeLeft: func() time.Duration { return time.Hour }, Transcript: &Transcript{},

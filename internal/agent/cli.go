@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
@@ -30,8 +29,6 @@ const (
 	// Half of keptEvents is how much of an agent's output is read as steps.
 	keptEvents      = 64 << 20
 	maxConversation = 64 << 20
-	// saveInterval spaces out the checkpoints of the tree, each of which walks it.
-	saveInterval = 2 * time.Second
 
 	carryOn = "You were interrupted. Check that your last edits are in the working directory, and go on with the task."
 )
@@ -52,7 +49,7 @@ func (c CLI) Work(ctx context.Context, s *Session) error {
 			return err
 		}
 	}
-	f := &follower{Session: s, cli: c, announced: len(callsIn(s.Turns[s.Launch.Turn:]))}
+	f := &follower{saver: saver{Session: s}, cli: c, announced: len(callsIn(s.Turns[s.Launch.Turn:]))}
 	exit, err := s.supervise(ctx, c.Gateway, c.command(s), func() error { return f.look(ctx) })
 	if outage, ok := errors.AsType[gateway.Outage](err); ok {
 		return cmp.Or(f.keepConversation(ctx), s.interrupt(ctx, outage))
@@ -120,23 +117,22 @@ func (c CLI) command(s *Session) sandbox.Command {
 
 // follower turns a launch's output into turns as it comes. A new worker reads it again from its start.
 type follower struct {
-	*Session
+	saver
 	cli    CLI
 	steps  adapter.Steps
 	offset int
 	stray  []string // the last lines that were not events
 
 	announced    int // calls
-	saved        time.Time
 	savedResults int
 }
 
 func (f *follower) look(ctx context.Context) error {
 	before := f.offset
 	_ = f.read(ctx) // a broken tunnel is for the wait to find
-	if f.steps.Results > f.savedResults && time.Since(f.saved) > saveInterval {
-		f.saved, f.savedResults = time.Now(), f.steps.Results
-		_, _ = f.keepConversation(ctx), f.Save(ctx, true)
+	if f.steps.Results > f.savedResults && f.saveTree(ctx) {
+		f.savedResults = f.steps.Results
+		_ = f.keepConversation(ctx)
 	} else if f.offset > before {
 		_ = f.Save(ctx, false)
 	}

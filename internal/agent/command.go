@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/proofloop/proofloop/internal/chat"
 	"github.com/proofloop/proofloop/internal/gateway"
@@ -27,9 +28,11 @@ func (c Command) Work(ctx context.Context, s *Session) error {
 			return err
 		}
 	}
+	saving := saver{Session: s, due: time.Now().Add(saveInterval)}
 	exit, err := s.supervise(ctx, c.Gateway, sandbox.Command{Script: s.Rung.Run, Stdin: []byte(s.Prompt), Keep: keptOutput}, func() error {
 		// Only for those who watch: the whole output arrives with the exit.
-		if sofar, err := s.Workspace.Peek(ctx, s.Launch.id()); err == nil && s.show(sofar) {
+		sofar, err := s.Workspace.Peek(ctx, s.Launch.id())
+		if news := err == nil && s.show(sofar); !saving.saveTree(ctx) && news {
 			_ = s.Save(ctx, false)
 		}
 		return nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -26,6 +27,7 @@ const (
 	gatewayPort   = 28411
 	watchInterval = 250 * time.Millisecond
 	outcomeFile   = "outcome.json"
+	saveInterval  = 2 * time.Second
 )
 
 var gatewayURL = fmt.Sprintf("http://127.0.0.1:%d", gatewayPort)
@@ -69,6 +71,7 @@ func (s *Session) supervise(ctx context.Context, g *gateway.Gateway, command san
 		return sandbox.Exit{}, err
 	}
 	server := &http.Server{Handler: g.Handler(), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	server.BaseContext = func(net.Listener) context.Context { return context.WithoutCancel(ctx) } // for its trace
 	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
 
@@ -104,6 +107,23 @@ func (s *Session) supervise(ctx context.Context, g *gateway.Gateway, command san
 			}
 		}
 	}
+}
+
+// saver spaces out the checkpoints of a program's tree, each of which walks it.
+type saver struct {
+	*Session
+	due time.Time
+}
+
+// saveTree saves if that is due. One that fails leaves the last, and the next may do better.
+func (s *saver) saveTree(ctx context.Context) (tried bool) {
+	began := time.Now()
+	if began.Before(s.due) {
+		return false
+	}
+	_ = s.Save(ctx, true)
+	s.due = time.Now().Add(max(saveInterval, 10*time.Since(began)))
+	return true
 }
 
 // conclude takes stock of a program that has ended. However it exited, if its last call met an

@@ -28,10 +28,11 @@ type Result struct {
 	Kept     int         `json:"kept"`
 	Gain     *study.Gain `json:"gain"` // nil: nothing was kept, or the last sweeps were not finished
 
-	Cost       *money.USD `json:"cost_usd"` // nil: the agent could have paid a model that the gateway never saw
-	UpperBound bool       `json:"cost_is_upper_bound"`
-	Budget     *money.USD `json:"budget_usd"`
-	StartedAt  time.Time  `json:"started_at"`
+	Cost       *money.USD     `json:"cost_usd"` // nil: the agent could have paid a model that the gateway never saw
+	UpperBound bool           `json:"cost_is_upper_bound"`
+	Budget     *money.USD     `json:"budget_usd"`
+	StartedAt  time.Time      `json:"started_at"`
+	Revisions  []run.Revision `json:"revisions,omitempty"`
 
 	Dropped       []Aside `json:"dropped"`
 	Unaddressable []Aside `json:"unaddressable"`
@@ -101,6 +102,9 @@ func Read(ctx context.Context, s *store.Store, status *run.Status) (*Result, err
 	}}
 	if !d.Unmetered {
 		r.Cost = &status.Cost
+	}
+	if r.Revisions = status.Revisions; len(r.Revisions) > 0 && r.Budget != nil {
+		r.Budget = &status.Limits.Budget
 	}
 	r.get(ctx, status.Plan)
 	for n := 1; n <= c.Entries; n++ {

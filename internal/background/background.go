@@ -65,7 +65,7 @@ func Hold(ctx context.Context, path string) (release func(), err error) {
 
 // Held reports whether a process holds a lock.
 func Held(path string) bool {
-	lock := flock.New(path)
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free

@@ -16,10 +16,22 @@ const (
 	leastFaults = 5
 )
 
-// Open reports whether a benchmark has a ticket left, room for it, and no reason to stop.
+// Unfinished reports whether a benchmark has a ticket left, and no reason to stop.
+func Unfinished(s *run.Status) bool {
+	return s.Standing.Page != "" && !s.Standing.Starved && s.Standing.Fault == ""
+}
+
+// Open reports whether it may start that ticket's trial now.
 func Open(s *run.Status) bool {
-	at := s.Standing
-	return at.Page != "" && len(at.InFlight) < s.Batch.Concurrency && !at.Starved && at.Fault == ""
+	return Unfinished(s) && len(s.Standing.InFlight) < s.Batch.Concurrency && s.Pause == nil
+}
+
+// State is that of a benchmark that has not ended.
+func State(s *run.Status) run.State {
+	if s.PausesNow() || s.Pause != nil && len(s.Standing.InFlight) == 0 {
+		return run.Paused
+	}
+	return run.Running
 }
 
 // Admit puts a trial in flight with a lease: a part of the budget that no other trial can spend. It

@@ -123,7 +123,7 @@ func (b *Benchmark) validateSettings() error {
 	if len(b.Arms) == 0 {
 		b.Arms = []Arm{{Name: DefaultArm}}
 	}
-	return cmp.Or(b.validateLists(), b.validateArms())
+	return cmp.Or(b.unattended(), b.validateLists(), b.validateArms())
 }
 
 func (b *Benchmark) validateLists() error {
@@ -179,7 +179,7 @@ func (b *Benchmark) Arm(i int) (c *Contract, systemPrompt string) {
 func (l Limits) or(fallback Limits) Limits {
 	return Limits{
 		cmp.Or(l.Attempts, fallback.Attempts), cmp.Or(l.Budget, fallback.Budget), cmp.Or(l.Tokens, fallback.Tokens),
-		cmp.Or(l.AttemptTimeout, fallback.AttemptTimeout), cmp.Or(l.RunTimeout, fallback.RunTimeout),
+		cmp.Or(l.AttemptTimeout, fallback.AttemptTimeout), cmp.Or(l.RunTimeout, fallback.RunTimeout), 0,
 	}
 }
 
@@ -189,5 +189,5 @@ func (l Limits) Within(other Limits) Limits {
 	if a.Budget != nil {
 		a.Budget = new(min(*a.Budget, *b.Budget))
 	}
-	return Limits{min(a.Attempts, b.Attempts), a.Budget, min(a.Tokens, b.Tokens), min(a.AttemptTimeout, b.AttemptTimeout), min(a.RunTimeout, b.RunTimeout)}
+	return Limits{min(a.Attempts, b.Attempts), a.Budget, min(a.Tokens, b.Tokens), min(a.AttemptTimeout, b.AttemptTimeout), min(a.RunTimeout, b.RunTimeout), 0}
 }

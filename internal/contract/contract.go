@@ -67,6 +67,8 @@ type Contract struct {
 	Gates     map[string]Gate     `yaml:"gates" doc:"Gates to turn off, or to give a timeout."`
 	Ladder    []Rung              `yaml:"ladder" doc:"The agents to try. A stall moves to the next."`
 	Limits    Limits              `yaml:"limits" doc:"Bounds on the whole run."`
+	Approvals Approvals           `yaml:"approvals" doc:"What needs a person's approval."`
+	Notify    Notify              `yaml:"notify" doc:"How a person hears that the run waits for them: a command, or a webhook's URL."`
 	Providers map[string]Provider `yaml:"providers" doc:"Further endpoints that serve models."`
 	Prices    map[string]Price    `yaml:"prices" doc:"By PROVIDER/ID, in USD for a million tokens."`
 
@@ -181,6 +183,7 @@ type Limits struct {
 	Tokens         Tokens   `yaml:"tokens" doc:"In and out, for all model calls. Default: any number."`
 	AttemptTimeout Duration `yaml:"attempt_timeout" doc:"Default: 10m."`
 	RunTimeout     Duration `yaml:"run_timeout" doc:"Default: 30m."`
+	Deadline       Duration `yaml:"deadline" doc:"How long a question or an approval waits for a person. Default: 24h."`
 }
 
 // Provider is an endpoint that serves models.
@@ -213,6 +216,7 @@ type LongPrice struct {
 func (c *Contract) Reaches() (keys []string) {
 	for key, used := range map[string]bool{
 		"providers":     len(c.Providers) > 0,
+		"notify":        c.Notify != Notify{},
 		"prices":        len(c.Prices) > 0,
 		"dockerfile":    c.Sandbox.Dockerfile != "",
 		"setup_secrets": len(c.Sandbox.Secrets) > 0,

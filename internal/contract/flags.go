@@ -19,6 +19,14 @@ type Flags struct {
 	Budget *string // nil: not given
 }
 
+// SetFlag sets the limit that a flag of `resume` names.
+func (l *Limits) SetFlag(name, value string) error {
+	if name == "budget" {
+		l.Budget = new(Dollars)
+	}
+	return map[string]scalar{"budget": l.Budget, "attempts": &l.Attempts, "tokens": &l.Tokens, "time": &l.RunTimeout}[name].set(value)
+}
+
 // Override applies flags to the contract and makes sure that it then has a check to repair.
 func (c *Contract) Override(f Flags) error {
 	if len(f.Checks)+len(c.Checks.Visible) == 0 {
@@ -31,6 +39,7 @@ func (c *Contract) Override(f Flags) error {
 // ForReview applies flags, and drops all that is about agents: `verify` needs no model and no key.
 func (c *Contract) ForReview(f Flags) error {
 	c.Ladder, c.Providers, c.Prices, c.Sandbox.AgentEgress = nil, nil, nil, nil
+	c.Approvals, c.Notify = Approvals{}, Notify{}
 	return c.apply(f)
 }
 
@@ -61,7 +70,7 @@ func (c *Contract) apply(f Flags) error {
 		}
 		rung.Agent, rung.Model, rung.Attempts = cmp.Or(f.Agent, rung.Agent), cmp.Or(f.Model, rung.Model), 0
 		c.forget("ladder")
-		c.Ladder = []Rung{rung}
+		c.Ladder, c.Approvals.Rungs = []Rung{rung}, nil // whoever names a rung has approved it
 	}
 	return c.validate()
 }

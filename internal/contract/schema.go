@@ -22,6 +22,7 @@ var scalarSchemas = map[reflect.Type]schema{
 	reflect.TypeFor[Duration](): {"type": "string", "pattern": `^([0-9.]+ *([hHmMsS]|ms) *)+$`},
 	reflect.TypeFor[Bytes]():    {"type": []string{"integer", "string"}},
 	reflect.TypeFor[Suite]():    {"type": []string{"string", "boolean", "object"}},
+	reflect.TypeFor[Notify]():   {"type": []string{"string", "object"}},
 	reflect.TypeFor[Gate]():     {"type": []string{"boolean", "object"}},
 }
 

@@ -64,6 +64,9 @@ func ReadTask(path string) (*Task, error) {
 			return nil, t.Errorf(key, "a task has no %s: that is for the benchmark to say", key)
 		}
 	}
+	if err := t.unattended(); err != nil {
+		return nil, err
+	}
 	slices.Sort(t.Tags)
 	t.Tags = slices.Compact(t.Tags)
 	return t, cmp.Or(t.validate(), t.validateTask(), t.validateRubric())

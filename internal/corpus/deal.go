@@ -69,13 +69,20 @@ func (d Deck) Deal(ctx context.Context, s *store.Store, id string, slots []trial
 	if err != nil {
 		return submission, err
 	}
+	if terms.Tickets, err = putTickets(ctx, s, tickets); err == nil {
+		submission.Plan, err = s.PutJSON(ctx, d.Manifest)
+	}
+	return submission, err
+}
+
+// putTickets gives the first of their pages.
+func putTickets(ctx context.Context, s *store.Store, tickets []batch.Ticket) (first store.Digest, err error) {
 	for _, page := range slices.Backward(slices.Collect(slices.Chunk(tickets, pageSize))) {
-		if terms.Tickets, err = s.PutJSON(ctx, batch.Page{Tickets: page, Next: terms.Tickets}); err != nil {
-			return submission, err
+		if first, err = s.PutJSON(ctx, batch.Page{Tickets: page, Next: first}); err != nil {
+			return "", err
 		}
 	}
-	submission.Plan, err = s.PutJSON(ctx, d.Manifest)
-	return submission, err
+	return first, nil
 }
 
 func (d Deck) tickets(ctx context.Context, s *store.Store, id string, slots []trial.Slot, planOf func(trial.Slot) (*plan.Plan, error)) ([]batch.Ticket, error) {

@@ -63,7 +63,9 @@ func Gather(ctx context.Context, s *store.Store, status *run.Status) (*results.F
 	for i, t := range facts.Trials {
 		at[t.Slot] = i
 	}
-	facts.Trials = slices.Clone(facts.Trials)
+	if facts.Trials = slices.Clone(facts.Trials); len(status.Revisions) > 0 && facts.Budget != nil {
+		facts.Budget = &status.Limits.Budget
+	}
 	landed, err := landings(ctx, s, status)
 	if err != nil {
 		return nil, err

@@ -44,6 +44,12 @@ func At(name, port string) Host {
 	return Host(net.JoinHostPort(name, port))
 }
 
+// literal reports whether a host that a sandbox has named is one host, which a contract could list.
+func (h Host) literal() bool {
+	_, malformed := ParseHost(string(h))
+	return malformed == nil && len(h) < 256 && !strings.Contains(string(h), "*")
+}
+
 func (h Host) split() (name, port string) {
 	name, port, err := net.SplitHostPort(string(h))
 	if err != nil {

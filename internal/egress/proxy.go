@@ -32,6 +32,10 @@ var errRefused = errors.New("not on the sandbox's list of hosts")
 
 // Proxy serves one sandbox.
 type Proxy struct {
+	// Ask, if set, hears of a host that is not listed. If it says so, the request is held until the proxy stops,
+	// and never answered. It does not hear of the worker's own machine or link, which only a contract can open.
+	Ask func(Host) (hold bool)
+
 	hosts    []Host
 	upstream func(*url.URL) (*url.URL, error)
 	plain    *httputil.ReverseProxy
@@ -102,6 +106,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case name == "":
 		http.Error(w, "proofloop: this is a proxy", http.StatusBadRequest)
 	case !slices.ContainsFunc(p.hosts, func(h Host) bool { return h.allows(name, portOf(r.URL)) }):
+		if host := At(r.URL.Hostname(), portOf(r.URL)); p.Ask != nil && host.literal() && !host.Local() && p.Ask(host) {
+			<-r.Context().Done()
+			panic(http.ErrAbortHandler)
+		}
 		p.fail(w, r.URL, errRefused)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
@@ -140,9 +148,9 @@ func (p *Proxy) fail(w http.ResponseWriter, u *url.URL, err error) {
 	host, status := At(u.Hostname(), portOf(u)), http.StatusBadGateway
 	message := fmt.Sprintf("%s: %v", host, err)
 	p.mu.Lock()
-	switch _, malformed := ParseHost(string(host)); {
+	switch {
 	case errors.Is(err, errRefused):
-		if status = http.StatusForbidden; malformed == nil && len(host) < 256 {
+		if status = http.StatusForbidden; host.literal() {
 			p.refused = firstFew(p.refused, host)
 		}
 	case !errors.Is(err, context.Canceled):

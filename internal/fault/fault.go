@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 type kind int
@@ -33,6 +34,11 @@ func Permanent(format string, args ...any) error {
 func IsBadInput(err error) bool {
 	m, _ := errors.AsType[marked](err)
 	return m.kind == badInput
+}
+
+// IsDiskFull reports whether a disk of this machine has had no room for something.
+func IsDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // IsPermanent reports whether err came from BadInput or Permanent.

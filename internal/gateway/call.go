@@ -55,6 +55,7 @@ type call struct {
 	*request
 	in     *http.Request
 	sentAt time.Time
+	served string // the model that its reply names
 	// settle must be called once: with the usage, or with nil if the provider may have billed any.
 	settle func(*price.Usage)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/price"
+	"github.com/proofloop/proofloop/internal/telemetry"
 	"github.com/proofloop/proofloop/internal/text"
 )
 
@@ -59,8 +60,13 @@ func New(config Config) *Gateway {
 	g := &Gateway{Config: config, open: open, cut: cut, coolOffs: coolOffs, seen: newMemo()}
 	if config.Ledger.cut {
 		g.trouble = errors.New("a call was cut when its worker died")
+		g.observed().Spent(open, config.Ledger.charged)
 	}
 	return g
+}
+
+func (g *Gateway) observed() telemetry.Model {
+	return telemetry.Model{Kind: g.Endpoint.Kind, ID: g.Model, Host: g.Endpoint.URL.Hostname()}
 }
 
 // Close cuts the calls in flight and refuses all others. Once it returns, the ledger is final.
@@ -126,7 +132,11 @@ func (g *Gateway) RoundTrip(in *http.Request) (*http.Response, error) {
 		}
 		return nil, g.stumble(ctx, err)
 	}
-	c.settle = func(usage *price.Usage) { g.Ledger.settle(h, usage); finish() }
+	observe := g.observed().Call(ctx)
+	c.settle = func(usage *price.Usage) {
+		observe(telemetry.Outcome{Served: c.served, Usage: usage, Cost: g.Ledger.settle(h, usage)})
+		finish()
+	}
 	if err := g.Announce(); err != nil {
 		defer c.settle(&price.Usage{})
 		return nil, g.stumble(ctx, fmt.Errorf("record the reservation: %w", err))

@@ -19,6 +19,9 @@ var (
 	errOutOfTokens = errors.New("limits.tokens has too little left for a call")
 )
 
+// takeover puts a ledger's entries after any that a try which it has replaced may yet write to the same journal.
+const takeover = 1 << 20
+
 // Allowance is what one attempt may use.
 type Allowance struct {
 	Cost   money.USD
@@ -37,7 +40,8 @@ type Ledger struct {
 		io.Closer
 	}
 
-	cut bool // it was opened on calls that a dead worker left in flight
+	cut     bool      // it was opened on calls that a dead worker left in flight
+	charged money.USD // for those
 
 	turn    chan struct{} // held for the whole of a reservation, which may let go of mu
 	mu      sync.Mutex
@@ -55,8 +59,8 @@ func OpenLedger(path string, allowance Allowance, p price.Price, known run.Tally
 	}
 	l := &Ledger{allowance: allowance, price: p, journal: j, tally: written, turn: make(chan struct{}, 1), settled: make(chan struct{})}
 	last := written.Later(known)
-	l.cut = last.HeldTokens > 0
-	if last.Seq > written.Seq || last.Held > 0 || last.HeldTokens > 0 {
+	if l.cut, l.charged = last.HeldTokens > 0, last.Held; last.Seq > 0 {
+		last.Seq += takeover
 		if err := l.record("recover", last.Abandoned()); err != nil {
 			return nil, errors.Join(err, l.Close())
 		}
@@ -199,7 +203,7 @@ func (l *Ledger) servedBy(model string) {
 }
 
 // settle replaces a hold with what the call cost. With no usage, that is all that was held.
-func (l *Ledger) settle(h hold, usage *price.Usage) {
+func (l *Ledger) settle(h hold, usage *price.Usage) money.USD {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	spend := run.Spend{Cost: h.amount, UpperBound: h.amount > 0, Unreported: h.tokens}
@@ -214,6 +218,7 @@ func (l *Ledger) settle(h hold, usage *price.Usage) {
 	_ = l.journal.append("settle", l.tally)
 	close(l.settled)
 	l.settled = make(chan struct{})
+	return spend.Cost
 }
 
 // record makes next the tally, once it is on disk.

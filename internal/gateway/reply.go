@@ -112,7 +112,8 @@ func (c *call) conclude(ctx context.Context, m *meter, err error) {
 	}
 	if !c.counts {
 		c.Ledger.showing(false, m.lookout.found)
-		c.Ledger.servedBy(text.Line(string(c.conceal([]byte(m.model), realKey)), 100))
+		c.served = text.Line(string(c.conceal([]byte(m.model), realKey)), 100)
+		c.Ledger.servedBy(c.served)
 	}
 	c.settle(usage)
 }

@@ -7,6 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"syscall"
+
+	"github.com/proofloop/proofloop/internal/fault"
 )
 
 // Env names the variable that chooses the home.
@@ -32,8 +36,40 @@ func Open() (Home, error) {
 	if err != nil {
 		return "", fmt.Errorf("make the home (set %s to use another): %w", Env, err)
 	}
-	dir, err = filepath.EvalSymlinks(dir)
-	return Home(dir), err
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return "", err
+	}
+	return Home(dir), keepPrivate(dir)
+}
+
+// folders are all that a home has. Each is private to its user, whatever the home is.
+var folders = []string{"keys", "repos", "results", "runs", "server", "store", "trusted"}
+
+// keepPrivate closes a home to other users. A folder that has other things in it is not proofloop's to
+// change, and will do unless others could put their own folders in the place of its.
+func keepPrivate(dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil || info.Mode().Perm()&0o077 == 0 {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	shared := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !slices.Contains(folders, e.Name()) })
+	if err == nil && !shared && info.Mode()&os.ModeSticky == 0 && os.Chmod(dir, 0o700) == nil || info.Mode().Perm()&0o002 == 0 {
+		return nil
+	}
+	return fault.BadInput("other users can write to %s, so it cannot hold proofloop's keys and state: set %s to a folder of your own", dir, Env)
+}
+
+// leastRoom is enough to record a run's next step.
+const leastRoom = 16 << 20
+
+// CheckRoom makes sure that the home's disk is not all but full.
+func (h Home) CheckRoom() error {
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(string(h), &disk); err == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < leastRoom {
+		return fmt.Errorf("the disk that holds %s has less than %d MiB free: %w", h, leastRoom>>20, syscall.ENOSPC)
+	}
+	return nil
 }
 
 func stateDir() (string, error) {
@@ -69,6 +105,12 @@ func (h Home) Keys() string { return filepath.Join(string(h), "keys") }
 func (h Home) Journal(id string, attempt int) string {
 	return h.Run(id, fmt.Sprintf("spend-%d.jsonl", attempt))
 }
+
+// WorkerLock is held by a run's own worker.
+func (h Home) WorkerLock(id string) string { return h.Run(id, "worker.lock") }
+
+// FleetLock is held by the home's one worker of a fleet.
+func (h Home) FleetLock() string { return h.Run(".fleet", "worker.lock") }
 
 // Run is the path of a file that belongs to one run on this machine, such as its receipt.
 func (h Home) Run(id, name string) string { return filepath.Join(string(h), "runs", id, name) }

@@ -13,7 +13,7 @@ import (
 // Triage gives the result of work that needs no verifying: it has no tree or one already judged,
 // or its agent has given the run a reason to stop.
 func Triage(s *run.Status, work run.Work) (result run.Result, decided bool) {
-	earlier := slices.IndexFunc(s.Attempts, func(a run.Attempt) bool { return a.Tree == work.Tree })
+	earlier := slices.IndexFunc(s.Attempts, func(a run.Attempt) bool { return a.Tree == work.Tree && !a.Void && a.Result != run.NeedsInput })
 	switch claim := run.Result(work.Claim.Kind); {
 	case claim == run.CannotSatisfy && ClaimHolds(s, work.Claim), claim == run.NeedsInput && work.Claim.Reason != "":
 		return claim, true
@@ -70,7 +70,7 @@ func Best(s *run.Status) (best run.Attempt, ok bool) {
 		return s.Attempts[0], true
 	}
 	candidates := filter(s.Attempts, func(a run.Attempt) bool {
-		return (a.Result == run.Accepted || a.Result == run.NotAccepted) && a.Change != ""
+		return (a.Result == run.Accepted || a.Result == run.NotAccepted) && a.Change != "" && !a.Void
 	})
 	if len(candidates) == 0 {
 		return best, false
@@ -79,11 +79,21 @@ func Best(s *run.Status) (best run.Attempt, ok bool) {
 }
 
 // Incumbent is the attempt whose tree the next one starts from, and that tree. It is the base,
-// with no attempt, until one does better: a tie would only carry useless edits into the fix.
+// with no attempt, until one does better: a tie would only carry useless edits into the fix. But a
+// person who has answered an agent, or reopened a run, means its work to go on.
 func Incumbent(s *run.Status) (n int, candidate tree.Candidate) {
-	base := standing{distance: s.Base.Distance, judged: true}
-	if best, ok := Best(s); ok && standingOf(best).compare(base) < 0 {
-		return best.N, best.Candidate()
+	for _, a := range slices.Backward(s.Attempts) {
+		if a.Result != run.NeedsInput || a.Void {
+			break
+		} else if a.Change != "" && a.Tree.V != s.BaseTree {
+			return a.N, a.Candidate()
+		}
+	}
+	if best, ok := Best(s); ok {
+		against := standingOf(best).compare(standing{distance: s.Base.Distance, judged: true})
+		if against < 0 || against == 0 && justReopened(s) {
+			return best.N, best.Candidate()
+		}
 	}
 	return 0, tree.Candidate{ID: s.BaseTree}
 }

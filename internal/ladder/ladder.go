@@ -6,6 +6,7 @@ package ladder
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/proofloop/proofloop/internal/run"
 )
@@ -15,10 +16,31 @@ const maxViolations = 2
 
 // Decide gives the next attempt of a run whose base has been checked, or else its ending.
 func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
+	n, reopening := len(s.Attempts)+1, s.Reopening()
+	switch {
+	case len(s.Base.Flaky) > 0:
+		return nil, run.End(run.NotReproduced, run.Flaky)
+	case s.Base.Distance.Failing == 0:
+		return nil, run.End(run.NotReproduced, run.PassesOnBase)
+	case reopening.Carries > 0 && n == reopening.Attempts+1:
+		from := s.Attempts[reopening.Carries-1]
+		return &run.Step{N: n, Rung: from.Rung, Agent: from.Agent, Carries: from.N}, run.Ending{}
+	}
 	if ending, ok := concluded(s); ok {
 		return nil, ending
 	}
-	rung, continues := climb(s)
+	rung, continues := reopening.Rung, reopening.Continues
+	if !justReopened(s) {
+		rung, continues = climb(s, reopening.Attempts)
+	}
+	last := run.End(run.Blocked, run.LadderExhausted)
+	for ; rung <= len(s.Ladder); rung, continues = rung+1, false {
+		if why, barred := withheld(s, run.OnRung, strconv.Itoa(rung)); !barred {
+			break
+		} else if last = why; why == blockedOnInput {
+			return nil, why
+		}
+	}
 	switch {
 	case outOfMoney(s, rung):
 		return nil, run.End(run.BudgetExhausted, run.OutOfMoney)
@@ -26,54 +48,63 @@ func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
 		return nil, run.End(run.BudgetExhausted, run.OutOfTokens)
 	case TimeLeft(s) <= 0:
 		return nil, run.End(run.BudgetExhausted, run.OutOfTime)
-	case len(s.Attempts) >= s.Limits.Attempts:
+	case n > s.MostAttempts():
 		return nil, run.End(run.BudgetExhausted, run.OutOfAttempts)
 	case rung > len(s.Ladder):
-		return nil, run.End(run.Blocked, run.LadderExhausted)
+		return nil, last
 	}
 	on := s.Ladder[rung-1]
-	return &run.Step{N: len(s.Attempts) + 1, Rung: rung, Agent: on.Agent, Model: on.Model, Continues: continues}, run.Ending{}
+	return &run.Step{N: n, Rung: rung, Agent: on.Agent, Model: on.Model, Continues: continues}, run.Ending{}
 }
 
-// concluded gives the endings that evidence or an agent brings about, whatever limits remain.
+// justReopened reports whether the run has been reopened, and no agent has run since.
+func justReopened(s *run.Status) bool {
+	reopening := s.Reopening()
+	return reopening.N > 0 && !slices.ContainsFunc(s.Attempts[reopening.Attempts:], func(a run.Attempt) bool { return a.Carries == 0 })
+}
+
+// concluded gives the endings that evidence, an agent or a person brings about, whatever limits remain.
 func concluded(s *run.Status) (run.Ending, bool) {
-	switch {
-	case len(s.Base.Flaky) > 0:
-		return run.End(run.NotReproduced, run.Flaky), true
-	case s.Base.Distance.Failing == 0:
-		return run.End(run.NotReproduced, run.PassesOnBase), true
-	case len(s.Attempts) == 0:
+	attempts := filter(s.Attempts, func(a run.Attempt) bool { return !a.Void })
+	if len(attempts) == 0 {
 		return run.Ending{}, false
 	}
-	switch last := s.Attempts[len(s.Attempts)-1]; last.Result {
+	switch last := attempts[len(attempts)-1]; last.Result {
 	case run.Accepted:
+		if ending, barred := withheld(s, run.Delivery, last.Tree.V); barred {
+			return ending, true
+		}
 		return Conclude(last), true
 	case run.CannotSatisfy:
 		return run.End(run.Blocked, run.Unsatisfiable), true
 	case run.NeedsInput:
-		return run.End(run.Blocked, run.WantsInput), true
+		asked, _ := question(s, last.N)
+		return blockedOnInput, asked.Reply == nil
 	default:
-		violations := filter(s.Attempts, func(a run.Attempt) bool { return a.Result == run.Rejected })
+		violations := filter(attempts, func(a run.Attempt) bool { return a.Result == run.Rejected })
 		return run.End(run.Blocked, run.Integrity), len(violations) >= maxViolations
 	}
 }
 
 // climb gives the rung of the next attempt, which may be past the ladder's end, and whether that
-// attempt continues the last one's conversation.
-func climb(s *run.Status) (rung int, continues bool) {
+// attempt continues the last one's conversation. It holds no rung to account for the first after attempts.
+func climb(s *run.Status, after int) (rung int, continues bool) {
 	if len(s.Attempts) == 0 {
 		return 1, false
 	}
 	last := s.Attempts[len(s.Attempts)-1]
 	on := s.Ladder[last.Rung-1]
-	here := filter(s.Attempts, func(a run.Attempt) bool { return a.Rung == last.Rung })
-	refreshed := slices.ContainsFunc(here[1:], func(a run.Attempt) bool { return !a.Continues })
+	here := filter(s.Attempts[after:], func(a run.Attempt) bool { return a.Rung == last.Rung && !a.Uncounted })
 	switch {
-	case len(here) == on.Attempts, rungSpent(s), on.ReadOnly && on.Attempts == 0:
+	case rungSpent(s):
+		return last.Rung + 1, false
+	case last.Uncounted, last.Result == run.NeedsInput, last.Refused && s.RevisedSince(last): // it was stopped, and has not failed
+		return last.Rung, on.Continues
+	case len(here) >= on.Attempts && on.Attempts > 0, on.ReadOnly && on.Attempts == 0:
 		return last.Rung + 1, false
 	case !stalled(last, here[:len(here)-1]):
 		return last.Rung, on.Continues
-	case on.Continues && !refreshed:
+	case on.Continues && !slices.ContainsFunc(here[1:], func(a run.Attempt) bool { return !a.Continues }):
 		return last.Rung, false
 	default:
 		return last.Rung + 1, false

@@ -42,7 +42,7 @@ func outOfMoney(s *run.Status, rung int) bool {
 	if n := len(s.Attempts); n > 0 {
 		if last := s.Attempts[n-1]; rungSpent(s) {
 			return rung > len(s.Ladder)
-		} else if last.Refused && !last.OutOfTokens {
+		} else if last.Refused && !last.OutOfTokens && !s.RevisedSince(last) {
 			return true
 		}
 	}
@@ -58,7 +58,11 @@ func TokensLeft(s *run.Status) int64 {
 }
 
 func outOfTokens(s *run.Status) bool {
-	return s.Limits.Tokens > 0 && len(s.Attempts) > 0 && (s.Attempts[len(s.Attempts)-1].OutOfTokens || s.TokensUsed() >= s.Limits.Tokens)
+	if s.Limits.Tokens == 0 || len(s.Attempts) == 0 {
+		return false
+	}
+	last := s.Attempts[len(s.Attempts)-1]
+	return last.OutOfTokens && !s.RevisedSince(last) || s.TokensUsed() >= s.Limits.Tokens
 }
 
 // TimeLeft is how much longer the run may work.

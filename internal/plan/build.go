@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
-	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/repo"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -36,7 +35,11 @@ type Request struct {
 	Store    *store.Store
 	Backend  sandbox.Backend
 	Getenv   func(string) string
-	Tell     func(string) // what the user should know of how the contract was read
+	// Fleet, unless it is nil, is the Backend. The keys and secrets are then its workers', and Getenv knows nothing of them.
+	Fleet Fleet
+	// Ladder is for a contract that has none, in place of the default.
+	Ladder []Rung
+	Tell   func(string) // what the user should know of how the contract was read
 }
 
 type builder struct {
@@ -46,8 +49,9 @@ type builder struct {
 	skip        []string // in the repo: what is not even stored
 	private     []string // on the host: what must not travel with a folder that holds it
 
-	base  tree.Base // once it is captured
-	files repo.Listing
+	base   tree.Base // once it is captured
+	files  repo.Listing
+	recipe *Recipe // of the image, if a fleet has built it
 }
 
 // Build checks everything that can be checked for free (keys, prices, engine, images and agents)
@@ -68,7 +72,7 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 		}
 	}
 	p.Limits = limits(c.Limits)
-	if err = b.terms(ctx, p); err != nil {
+	if err = cmp.Or(b.terms(ctx, p), b.oversight(p)); err != nil {
 		return nil, "", err
 	}
 	secrets, err := b.secrets(ctx)
@@ -78,14 +82,15 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 	if p.Ladder, err = b.ladder(ctx); err != nil {
 		return nil, "", err
 	}
-	if err = p.CheckKeys(r.Getenv); err != nil {
+	if err = p.CheckKeys(r.Getenv); err != nil && r.Fleet == nil {
 		return nil, "", err
 	}
 	captured, err := b.capture(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	p.Base, p.Suite = captured.Base, b.suite(p.Visible)
+	p.Base = captured.Base
+	p.setSuite(b.suite())
 	if r.Head != nil {
 		if err := b.review(ctx, p); err != nil {
 			return nil, "", err
@@ -116,17 +121,10 @@ func (b *builder) terms(ctx context.Context, p *Plan) (err error) {
 }
 
 func limits(written contract.Limits) run.Limits {
-	budget := contract.DefaultBudget
-	if written.Budget != nil {
-		budget = money.USD(*written.Budget)
-	}
-	return run.Limits{
-		Attempts:       cmp.Or(int(written.Attempts), contract.DefaultAttempts),
-		Budget:         budget,
-		Tokens:         int64(written.Tokens),
-		AttemptTimeout: run.Seconds{Duration: written.AttemptTimeout.Or(contract.DefaultAttemptTimeout)},
-		RunTimeout:     run.Seconds{Duration: written.RunTimeout.Or(contract.DefaultRunTimeout)},
-	}
+	return Stated(written, run.Limits{
+		Attempts: contract.DefaultAttempts, Budget: contract.DefaultBudget,
+		AttemptTimeout: run.Seconds{Duration: contract.DefaultAttemptTimeout}, RunTimeout: run.Seconds{Duration: contract.DefaultRunTimeout},
+	})
 }
 
 func (b *builder) checkDir() string { return cmp.Or(b.CheckDir, b.contractDir) }

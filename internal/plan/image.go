@@ -46,7 +46,7 @@ func (b *builder) pin(ctx context.Context, key, name string) (sandbox.Image, err
 		}
 		image, err = b.Backend.Image(ctx, name)
 	}
-	if errors.Is(err, sandbox.ErrInvalid) {
+	if errors.Is(err, sandbox.ErrInvalid) || fault.IsBadInput(err) {
 		return image, b.Contract.Errorf(key, "%w", err)
 	} else if err != nil {
 		return image, NoEngine(err)
@@ -106,16 +106,15 @@ func (b *builder) filesUnder(ctx context.Context, dir string) (tree.Files, error
 
 func (b *builder) build(ctx context.Context, dockerfile string, files tree.Files, build sandbox.Build) (tag string, err error) {
 	b.Tell("building " + dockerfile)
-	if build.Dir, err = os.MkdirTemp("", "proofloop-build-"); err != nil {
+	if build.Platform = b.Contract.Sandbox.Platform; b.Fleet == nil {
+		build.Tag = fmt.Sprintf("proofloop-build:%.6x", sha256.Sum256([]byte(dockerfile)))
+		return build.Tag, buildFrom(ctx, b.Backend, home.Home(b.Home).ID(), files, build)
+	}
+	b.recipe = &Recipe{Dockerfile: build.Dockerfile, Args: build.Args, Platform: build.Platform, Offline: build.Offline}
+	if b.recipe.Context, err = files.Sorted().Save(ctx, b.Store); err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(build.Dir)
-	if err := files.WriteFolder(build.Dir); err != nil {
-		return "", err
-	}
-	build.Tag, build.Platform = fmt.Sprintf("proofloop-build:%.6x", sha256.Sum256([]byte(dockerfile))), b.Contract.Sandbox.Platform
-	build.Label = "proofloop.home=" + home.Home(b.Home).ID() // as snapshots have, so that it is pruned with them
-	return build.Tag, b.Backend.Build(ctx, build)
+	return b.recipe.Tag(), b.Fleet.Make(ctx, *b.recipe)
 }
 
 // NoEngine explains why an engine could not be asked about an image.

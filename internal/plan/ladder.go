@@ -23,7 +23,9 @@ import (
 
 func (b *builder) ladder(ctx context.Context) (rungs []Rung, err error) {
 	written := b.Contract.Ladder
-	if len(written) == 0 && b.Head == nil {
+	if len(written) == 0 && len(b.Ladder) > 0 {
+		return b.Ladder, nil
+	} else if len(written) == 0 && b.Head == nil {
 		written = []contract.Rung{{Agent: contract.Builtin}}
 	}
 	for i, w := range written {
@@ -99,6 +101,9 @@ func (b *builder) defaultModel(agent string) (string, error) {
 		if keys = append(keys, p.KeyEnv); strings.TrimSpace(b.Getenv(p.KeyEnv)) != "" {
 			return known.DefaultModel, nil
 		}
+	}
+	if b.Fleet != nil {
+		return "", fault.BadInput("the %s agent needs a model that the fleet has the key for: name it with --model, or in the contract", agent)
 	}
 	return "", fault.BadInput("the %s agent needs a model's key: export %s, or name a local model or a command agent in a contract. "+
 		"A subscription's sign-in cannot be used", agent, strings.Join(keys, " or "))

@@ -12,6 +12,7 @@ import (
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/egress"
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/notify"
 	"github.com/proofloop/proofloop/internal/price"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -34,6 +35,12 @@ type Plan struct {
 	Gates     map[string]Gate `json:"gates"`
 	Ladder    []Rung          `json:"ladder"`
 	Limits    run.Limits      `json:"limits"`
+	Approvals run.Approvals   `json:"approvals,omitzero"`
+	Notify    notify.Target   `json:"notify,omitzero"`
+	// VisibleSuite is the suite where it is one of Visible, for a revision of those. Replaced is how many rungs,
+	// at the start of Ladder, are there only because attempts before a revision name them.
+	VisibleSuite *Check `json:"visible_suite,omitempty"`
+	Replaced     int    `json:"replaced_rungs,omitempty"`
 	// Contract is the text of the file that the plan was made from; empty if flags alone made it.
 	Contract store.Digest `json:"contract_sha256,omitempty"`
 	Review   *run.Review  `json:"review,omitempty"` // nil: the run is a repair
@@ -50,6 +57,7 @@ type Plan struct {
 type Sandbox struct {
 	Image    string   `json:"image"`
 	ImageID  string   `json:"image_id"`
+	Recipe   *Recipe  `json:"recipe,omitempty"` // of an image that each worker of a fleet builds; ImageID is then its tag
 	Platform string   `json:"platform"`
 	Runtime  string   `json:"runtime"`
 	CPUs     float64  `json:"cpus"`
@@ -151,6 +159,7 @@ func Load(ctx context.Context, s *store.Store, digest store.Digest) (*Plan, erro
 // set-up had a network says nothing of it.
 func (p *Plan) SameWork(stored *Plan) bool {
 	ours := *p
+	ours.VisibleSuite = stored.VisibleSuite
 	if stored.Sandbox.Project == "" {
 		ours.Sandbox.Project, ours.Sandbox.Egress, ours.Sandbox.Mirrors = "", nil, nil
 	}

@@ -32,6 +32,9 @@ func (b *builder) sandbox(ctx context.Context, p *Plan) (s Sandbox, err error) {
 		Workdir: path.Clean(cmp.Or(written.Workdir, contract.DefaultWorkdir)),
 		Setup:   written.Setup, SetupDir: b.contractDir, AgentEgress: hosts(written.AgentEgress),
 	}
+	if b.recipe != nil && b.recipe.Tag() == s.ImageID {
+		s.Recipe = b.recipe
+	}
 	for _, volume := range image.Volumes {
 		if strings.HasPrefix(s.Workdir+"/", path.Clean(volume)+"/") {
 			return s, b.Contract.Errorf("sandbox.workdir", "the image makes %s a volume, which no snapshot keeps: choose another sandbox.workdir", volume)

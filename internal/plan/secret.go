@@ -64,7 +64,7 @@ func (b *builder) secrets(ctx context.Context) (secrets []Secret, err error) {
 				b.skip = append(b.skip, rel)
 			}
 		}
-		if _, err := secret.Read(b.Getenv); err != nil {
+		if _, err := secret.Read(b.Getenv); err != nil && b.Fleet == nil {
 			return nil, b.Contract.Errorf(fmt.Sprintf("sandbox.setup_secrets[%d]", i), "%w", err)
 		}
 		secrets = append(secrets, secret)

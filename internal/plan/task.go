@@ -106,7 +106,8 @@ func BuildTask(ctx context.Context, r Request, written *contract.Task) (_ *Task,
 		return nil, err
 	}
 	if t.Base = captured.Base; len(t.Visible) > 0 {
-		t.Suite = b.suite(t.Visible)
+		t.setSuite(b.suite())
+		t.VisibleSuite = nil // no trial is revised
 	}
 	if t.Hash, err = b.hash(ctx, *t); err != nil || r.Backend == nil {
 		return t, err

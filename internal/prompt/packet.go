@@ -2,9 +2,11 @@ package prompt
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/egress"
 	"github.com/proofloop/proofloop/internal/gate"
 	"github.com/proofloop/proofloop/internal/ladder"
 	"github.com/proofloop/proofloop/internal/run"
@@ -27,7 +29,7 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, timeLeft
 	}
 	p := Packet{
 		Objective: site.Plan.Objective, Visible: site.Plan.Visible, Protected: site.Plan.Protected, Scope: site.Plan.Scope,
-		Diagnostics: base.Feedback, N: s.Current.N, Attempts: s.Limits.Attempts, Time: text.Duration(timeLeft),
+		Diagnostics: base.Feedback, N: s.Current.N, Attempts: s.MostAttempts(), Time: text.Duration(timeLeft),
 		Hosts: site.Plan.Sandbox.AgentEgress, Services: site.Plan.Sandbox.Services, ReadOnly: s.Ladder[s.Current.Rung-1].ReadOnly,
 	}
 	if _, ok := base.Checks[contract.SuiteName]; ok {
@@ -37,8 +39,20 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, timeLeft
 		p.Money = ladder.Allowance(s, s.Current.Rung).String()
 	}
 	p.Incumbent, _ = ladder.Incumbent(s)
+	for _, request := range s.Asked(run.Question) {
+		if request.Reply != nil {
+			p.Answers = append(p.Answers, Answer{request.Subject, request.Reply.Text})
+		}
+	}
+	for _, host := range ladder.Hosts(s).Approved {
+		p.Hosts = append(slices.Clip(p.Hosts), egress.Host(host))
+	}
 	for _, attempt := range s.Attempts {
-		if attempt.N != p.Incumbent && attempt.N < p.N-retold {
+		if attempt.Result == run.NeedsInput { // which is no failure
+			p.Unjudged = p.Unjudged || attempt.N == p.Incumbent
+			continue
+		}
+		if attempt.Void || attempt.N != p.Incumbent && attempt.N < p.N-retold {
 			continue
 		}
 		earlier, err := retell(ctx, site, attempt)

@@ -28,13 +28,18 @@ type Packet struct {
 	Services  []plan.Service
 	ReadOnly  bool
 
+	Answers     []Answer
 	Earlier     []Earlier
 	Incumbent   int    // the attempt whose tree is in the workspace; zero: the base
 	Diagnostics string // of that tree
+	Unjudged    bool   // that tree has met no check, so Diagnostics are the base's
 
 	N, Attempts int
 	Time, Money string // left; no Money where the rung costs none
 }
+
+// Answer is what a person has said to an agent's question.
+type Answer struct{ Question, Text string }
 
 // Earlier is an approach that failed.
 type Earlier struct {

@@ -22,7 +22,7 @@ import (
 func Outline(s *run.Status) *Receipt {
 	r := &Receipt{
 		Version: run.Version, RunID: s.ID, Objective: s.Objective, StartedAt: s.StartedAt.UTC(), Ending: s.Ending, Review: s.Review,
-		BaseTree: s.BaseTree, Branch: s.Branch, Plan: s.Plan, Spend: s.Spend, Elapsed: s.Elapsed,
+		BaseTree: s.BaseTree, Branch: s.Branch, Plan: s.Plan, Spend: s.Spend, Elapsed: s.Elapsed, Requests: s.Requests, Revisions: s.Revisions,
 		Checks: []Check{}, GatesOff: []string{}, Expected: []Expectation{}, Attempts: []Attempt{}, Waivers: []Waiver{},
 	}
 	if s.Review != nil {

@@ -43,9 +43,12 @@ type Receipt struct {
 
 	Attempts []Attempt `json:"attempts"`
 	run.Spend
-	Elapsed  run.Seconds `json:"elapsed_s"`
-	Waivers  []Waiver    `json:"waivers"`
-	NotShown []string    `json:"not_shown"`
+	Elapsed run.Seconds `json:"elapsed_s"`
+	// Requests and Revisions are what people were asked, and have changed.
+	Requests  []run.Request  `json:"requests,omitempty"`
+	Revisions []run.Revision `json:"revisions,omitempty"`
+	Waivers   []Waiver       `json:"waivers"`
+	NotShown  []string       `json:"not_shown"`
 }
 
 // Image is a container image, as it was named and as it was resolved.

@@ -24,6 +24,9 @@ func optimizationActivity(s *run.Status, action string) string {
 	if s.Limits.Budget > 0 {
 		parts = append(parts, Cost(s.Spend)+" of "+s.Limits.Budget.String())
 	}
+	if s.State == run.Paused {
+		parts = slices.Insert(parts, 0, string(run.Paused))
+	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }
 

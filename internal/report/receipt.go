@@ -59,6 +59,12 @@ func Receipt(r *receipt.Receipt) Summary {
 	for _, a := range r.Attempts {
 		s.add(fmt.Sprint("attempt ", a.N), slices.Concat([]string{attemptLine(a)}, Calls(a), []string{gateResults(a.Gates)})...)
 	}
+	for _, request := range r.Requests {
+		s.add(fmt.Sprint("request ", request.N), request.Message, Reply(request))
+	}
+	for _, revision := range r.Revisions {
+		s.add("revised", Revision(revision))
+	}
 	s.add("spent", fmt.Sprintf("%s, %s, %s", Cost(r.Spend), Tokens(r.Spend), text.Duration(r.Elapsed.Duration)))
 	for _, f := range r.Findings() {
 		lines := []string{fmt.Sprintf("%s (%s) %s %s", f.ID, Weight(f), Place(f.Finding), f.Message)}
@@ -134,6 +140,9 @@ func Waiver(w receipt.Waiver) string {
 }
 
 func attemptLine(a receipt.Attempt) string {
+	if a.Void {
+		a.Result = "void, was " + a.Result
+	}
 	if a.Agent == "" {
 		return string(a.Result)
 	}

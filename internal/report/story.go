@@ -5,6 +5,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/evidence"
@@ -52,8 +53,8 @@ func Terms(s *run.Status) string {
 // Story is what has happened in a run. The story of a later status begins with that of an earlier
 // one, so a watcher that prints only the new lines misses nothing, however seldom it looks.
 func Story(s *run.Status) (lines []Line) {
-	if s.Base == nil {
-		return nil
+	if s.Base == nil || s.State == run.Preparing { // as it is again, once it has been reopened
+		return interlude(s, func(run.Request) bool { return false }, func(run.Revision) bool { return s.Batch != nil || s.Study != nil })
 	}
 	for _, note := range s.Base.Setup {
 		lines = append(lines, Line{Text: note})
@@ -68,7 +69,7 @@ func Story(s *run.Status) (lines []Line) {
 		return lines
 	}
 	for _, a := range s.Attempts {
-		lines = append(lines, heading(a.Step))
+		lines = slices.Concat(lines, between(s, a.N-1), []Line{heading(a.Step)}, during(s, a.N))
 		for _, note := range append(a.Findings(evidence.Note), a.Notes...) {
 			lines = append(lines, Line{Text: "  " + note})
 		}
@@ -81,10 +82,10 @@ func Story(s *run.Status) (lines []Line) {
 		}
 		lines = append(lines, verdict)
 	}
-	if s.Current != nil {
+	if lines = append(lines, between(s, len(s.Attempts))...); s.Current != nil {
 		lines = append(lines, heading(*s.Current))
 	}
-	return lines
+	return append(lines, during(s, len(s.Attempts)+1)...)
 }
 
 func heading(step run.Step) Line {
@@ -124,6 +125,9 @@ func Verdict(s *run.Status, a run.Attempt) string {
 	default:
 		why = "its tree was never judged"
 	}
+	if a.Void {
+		return fmt.Sprintf("void, under checks since revised; it was %s: %s", a.Result, why)
+	}
 	return fmt.Sprintf("%s: %s", a.Result, why)
 }
 
@@ -137,17 +141,27 @@ func Cost(spend run.Spend) string {
 
 // Activity is what a run is doing now: phase, rung, attempt, spend and the agent's latest action.
 func Activity(s *run.Status, action string) string {
+	switch {
+	case s.Idle():
+		action = ""
+	case s.Pause != nil:
+		return "pausing · " + activity(s, action)
+	}
+	return activity(s, action)
+}
+
+func activity(s *run.Status, action string) string {
 	parts := []string{string(s.State)}
 	switch {
 	case s.Review != nil:
 		return parts[0]
 	case s.Batch != nil:
-		return strings.Join(append(counts(s), fmt.Sprintf("%d running", len(s.Standing.InFlight))), " · ")
+		return strings.Join(append(counts(s), fmt.Sprintf("%d %s", len(s.Standing.InFlight), s.State)), " · ")
 	case s.Study != nil:
 		return optimizationActivity(s, action)
 	}
 	if s.Current != nil {
-		parts = append(parts, fmt.Sprintf("attempt %d of %d", s.Current.N, s.Limits.Attempts), fmt.Sprintf("rung %d", s.Current.Rung))
+		parts = append(parts, fmt.Sprintf("attempt %d of %d", s.Current.N, s.MostAttempts()), fmt.Sprintf("rung %d", s.Current.Rung))
 	}
 	if parts = append(parts, Cost(s.Spend)+" of "+s.Limits.Budget.String()); action != "" {
 		parts = append(parts, action)

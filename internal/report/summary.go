@@ -43,11 +43,16 @@ func Summarize(s *run.Status) Summary {
 		add("check", s.Attempts[n-1].Claim.Check)
 		add("agent's claim", s.Attempts[n-1].Claim.Reason)
 	}
+	if n := len(s.Requests); n > 0 && (s.Reason.V == run.WantsInput || s.Reason.V == run.Denied) {
+		add("request", Reply(s.Requests[n-1]))
+	}
 	add("branch", s.Branch.V)
 	best, hasBest := ladder.Best(s)
 	switch {
 	case s.Delivers():
 		add("change", text.Count(best.Files, "file"))
+	case hasBest && best.Result == run.Accepted:
+		add("not delivered", fmt.Sprintf("attempt %d, %s changed, which no gate refused: proofloop diff %s", best.N, text.Count(best.Files, "file"), s.ID))
 	case hasBest:
 		add("best so far", fmt.Sprintf("attempt %d, %s changed, not verified: proofloop diff %s", best.N, text.Count(best.Files, "file"), s.ID))
 		add("unresolved", strings.TrimPrefix(Verdict(s, best), string(best.Result)+": "))
@@ -79,6 +84,7 @@ func Outcome(s *run.Status) string {
 }
 
 func explain(s *run.Status) (meaning, next string) {
+	resume := "proofloop resume " + s.ID
 	logs, review := "proofloop logs "+s.ID, fmt.Sprintf("proofloop diff %s, then proofloop apply %[1]s", s.ID)
 	switch s.Outcome.V {
 	case run.Verified:
@@ -86,7 +92,10 @@ func explain(s *run.Status) (meaning, next string) {
 	case run.NeedsReview:
 		return "no check refused the fix, but a person should look: " + text.Safe(s.Reason.V), review
 	case run.Failed:
-		return text.Safe(s.Reason.V), "mend that, and start a new run"
+		if len(s.Attempts) == 0 && s.Cost == 0 {
+			return text.Safe(s.Reason.V), "mend that, and start a new run"
+		}
+		return text.Safe(s.Reason.V), "mend that; then " + resume + " --retry"
 	case run.Cancelled:
 		return "the run was stopped", ""
 	case run.Finished:
@@ -99,26 +108,31 @@ func explain(s *run.Status) (meaning, next string) {
 		return s.Base.Summary + ", so a pass would prove nothing", "make the check deterministic; both outputs are in " + logs
 	case run.Unsatisfiable:
 		return "the agent says that a check cannot be met honestly; the checks are untouched",
-			"weigh its claim, which is unverified; then correct the check or the objective, and run again"
+			"weigh its claim, which is unverified; then run again on a corrected test, or " + resume + " with -f or --check"
 	case run.WantsInput:
-		return "the agent asks for a decision", "put the answer in --goal or the contract's objective, and run again"
+		if n := len(s.Requests); n > 0 && s.Requests[n-1].Topic != run.Question {
+			return "it needs an approval: " + s.Requests[n-1].Message, resume + " --retry, at a terminal, asks again"
+		}
+		return "the agent asks for a decision", resume + " --answer TEXT"
+	case run.Denied:
+		return "a person said no", resume + " --retry asks again"
 	case run.Integrity:
 		return "the agent twice changed what judges it, and was reverted", "see " + logs + "; if the change was fair, list its path under editable"
 	case run.LadderExhausted:
 		return "every rung stalled", "see " + logs + "; say more with --goal, or add a stronger rung to the ladder"
 	case run.OutOfTokens:
-		return "limits.tokens could not cover another model call", "run again with a higher limits.tokens"
+		return "limits.tokens could not cover another model call", resume + " --tokens N"
 	case run.OutOfMoney:
 		if n := len(s.Attempts); n > 0 && ladder.Allowance(s, s.Attempts[n-1].Rung) < s.Limits.Budget-s.Cost {
-			return "the last rung's budget could not cover another model call", "run again with a higher budget_usd on that rung"
+			return "the last rung's budget could not cover another model call", "raise that rung's budget_usd; then " + resume + " -f FILE"
 		}
-		return "the budget could not cover another model call", "run again with a higher --budget"
+		return "the budget could not cover another model call", resume + " --budget USD, with a higher total"
 	case run.OutOfTime:
 		if s.Base == nil {
 			return "the run's time ran out in set-up or in the checks on the base", "give a check that hangs a timeout, or raise limits.run_timeout"
 		}
-		return "the run's time ran out", "run again with a higher limits.run_timeout"
+		return "the run's time ran out", resume + " --time TIME, with a higher total"
 	default:
-		return "the attempts ran out", "see " + logs + "; run again with a higher limits.attempts, or a stronger model"
+		return "the attempts ran out", "see " + logs + "; then " + resume + " --attempts N, or -f with a stronger model"
 	}
 }

@@ -22,6 +22,9 @@ const (
 	Submitted     Result = "submitted" // in a trial with no gates: left to the grader
 )
 
+// CutShort is the note on an attempt that broke off.
+const CutShort = "the attempt was cut short"
+
 // Step places an attempt on the ladder.
 type Step struct {
 	N     int    `json:"n"`    // from 1
@@ -30,10 +33,17 @@ type Step struct {
 	Model string `json:"model,omitempty"`
 	// Continues means that it goes on with the conversation of the attempt before it.
 	Continues bool `json:"continues"`
+	// Carries is the earlier attempt whose tree it only brings to be judged again. No agent runs.
+	Carries int `json:"carries,omitempty"`
 }
 
 // Title names the step in progress lines and in Temporal's timeline.
-func (s Step) Title() string { return fmt.Sprintf("attempt %d · rung %d · %s", s.N, s.Rung, s.Agent) }
+func (s Step) Title() string {
+	if s.Carries > 0 {
+		return fmt.Sprintf("attempt %d · the tree of attempt %d, judged again", s.N, s.Carries)
+	}
+	return fmt.Sprintf("attempt %d · rung %d · %s", s.N, s.Rung, s.Agent)
+}
 
 // Claim is an agent's own account of its attempt. It is never evidence.
 type Claim struct {
@@ -71,6 +81,10 @@ type Attempt struct {
 	// Expectations is what had to be seen, as it was written down before the first gate ran.
 	Expectations store.Digest      `json:"expectations_sha256,omitempty"`
 	Gates        []evidence.Record `json:"gates"` // in the order they ran, up to the first that blocked
+	// Void means that a revision has since changed the checks, so that its result and gates show nothing.
+	Void bool `json:"void,omitempty"`
+	// Uncounted means that it has used none of Limits.Attempts.
+	Uncounted bool `json:"uncounted,omitempty"`
 }
 
 // Blocker is the gate that refused the attempt's tree, if one did.

@@ -40,6 +40,14 @@ type Standing struct {
 // Landed counts the trials that are over.
 func (s Standing) Landed() int { return s.Passed + s.Failed + s.Infra + s.Cut }
 
+// Flying gives the ids of the trials under way.
+func (s Standing) Flying() (ids []string) {
+	for _, flight := range s.InFlight {
+		ids = append(ids, flight.ID)
+	}
+	return ids
+}
+
 // Flight is a trial under way.
 type Flight struct {
 	ID string `json:"run_id"`

@@ -2,7 +2,11 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
+	"regexp"
+	"time"
 
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/money"
@@ -89,6 +93,28 @@ func TrajectoryRecord(id string, n int) string {
 	return fmt.Sprintf("%s/%s/%d/trajectory.json", folder, id, n)
 }
 
+// Pruned marks a run, with its parts, that has only its result left.
+type Pruned struct {
+	Version int       `json:"version"`
+	At      time.Time `json:"at"`
+}
+
+// PrunedRecord names that mark in the store.
+func PrunedRecord(id string) string { return folder + "/" + id + "/pruned.json" }
+
+// DeliveryRecord names the mark that a run's branch has been made, on whichever machine.
+func DeliveryRecord(id string) string { return folder + "/" + id + "/delivery.json" }
+
+var recordName = regexp.MustCompile(`^` + folder + `/([^/]+)/(status\.json$|pruned\.json$|delivery\.json$|trials/|entries/)?`)
+
+// RecordOf gives the run that a record is of, if any, and whether it is a part of that run's result.
+func RecordOf(name string) (id string, result bool) {
+	if m := recordName.FindStringSubmatch(name); m != nil {
+		return m[1], m[2] != ""
+	}
+	return "", false
+}
+
 // List gives the ids of the runs in a store.
 func List(ctx context.Context, s *store.Store) ([]string, error) { return s.Folders(ctx, folder) }
 
@@ -103,6 +129,18 @@ func Load(ctx context.Context, s *store.Store, id string) (*Status, error) {
 	}
 	return &status, nil
 }
+
+// Save keeps a status, unless a later one has been kept. at places it in its workflow's execution. One that is
+// kept before the workflow has started has no place, and one that is kept after it has closed is at Closed.
+func (s *Status) Save(ctx context.Context, to *store.Store, at ...int) error {
+	if err := to.Advance(ctx, StatusRecord(s.ID), append(store.Fence{s.Leg}, at...), s); !errors.Is(err, store.ErrFenced) {
+		return err
+	}
+	return nil
+}
+
+// Closed is later than any place in an execution.
+const Closed = math.MaxInt32
 
 // LoadProgress reads an attempt's progress. One that has not begun has none.
 func LoadProgress(ctx context.Context, s *store.Store, id string, n int) (progress Progress, err error) {

@@ -22,6 +22,8 @@ const (
 	Preparing State = "preparing"
 	Running   State = "running"
 	Verifying State = "verifying"
+	Waiting   State = "waiting" // for a person's reply
+	Paused    State = "paused"
 	Ended     State = "ended"
 )
 
@@ -50,6 +52,7 @@ const (
 	Integrity       = "integrity"
 	LadderExhausted = "ladder_exhausted"
 	WantsInput      = "needs_input"
+	Denied          = "denied"
 	Refused         = "gates"   // of a change under review
 	Spoiled         = "spoiled" // of a trial whose agent left its sandbox unfit for use
 
@@ -83,11 +86,17 @@ type Status struct {
 	Receipt Nullable[string] `json:"receipt"`
 
 	Spend
-	// Elapsed is time worked. It stands still while the run has no worker.
+	// Elapsed is time worked. It stands still while the run waits, is paused or has no worker.
 	Elapsed  Seconds   `json:"elapsed_s"`
 	Base     *Baseline `json:"base"`    // nil until the checks have run on the base
 	Current  *Step     `json:"current"` // the attempt under way
 	Attempts []Attempt `json:"attempts"`
+
+	Pause     *Pause     `json:"pause,omitempty"`
+	Requests  []Request  `json:"requests,omitempty"`
+	Revisions []Revision `json:"revisions,omitempty"`
+	// Leg counts the executions of the run's workflow before this one.
+	Leg int `json:"leg,omitempty"`
 
 	Standing *Standing     `json:"standing,omitempty"` // of a benchmark
 	Course   *study.Course `json:"course,omitempty"`   // of an optimisation
@@ -119,6 +128,7 @@ type Limits struct {
 	Tokens         int64     `json:"tokens,omitempty"` // zero: any number
 	AttemptTimeout Seconds   `json:"attempt_timeout_s"`
 	RunTimeout     Seconds   `json:"run_timeout_s"`
+	Deadline       Seconds   `json:"deadline_s,omitzero"` // for each wait for a person; zero: DefaultDeadline
 }
 
 // Rung is as much of a rung as decisions need.
@@ -148,6 +158,14 @@ type Baseline struct {
 
 // Reproduced reports whether there is a failure to repair.
 func (b Baseline) Reproduced() bool { return b.Distance.Failing > 0 && len(b.Flaky) == 0 }
+
+// Counted is what the attempts that have ended have spent.
+func (s *Status) Counted() (spend Spend) {
+	for _, a := range s.Attempts {
+		spend = spend.Plus(a.Spend)
+	}
+	return spend
+}
 
 // Delivers reports whether the run's tree goes on a branch.
 func (s *Status) Delivers() bool {

@@ -30,7 +30,19 @@ type Submission struct {
 	// it to begin with.
 	Of    string    `json:"trial_of,omitempty"`
 	Lease money.USD `json:"lease_usd,omitempty"`
+	Oversight
+	// Queue is the fleet's that works on the run. With none, the run has a worker of its own.
+	Queue string `json:"task_queue,omitempty"`
+	// From is, for a repair that has been reopened, the status to go on from.
+	From store.Digest `json:"from,omitempty"`
 }
+
+// SandboxQueue is where a fleet takes the steps that need a sandbox. They have a queue to themselves, so that
+// a worker's limit on them holds up nothing else.
+func SandboxQueue(fleet string) string { return fleet + ":sandboxes" }
+
+// WorkerQueue is where one worker of a fleet takes the steps whose sandbox it has.
+func WorkerQueue(fleet, worker string) string { return fleet + ":" + worker }
 
 // Review is a change that `verify` was given to judge. It becomes the run's one attempt, which has
 // no agent and no rung.

@@ -13,6 +13,11 @@ const (
 	TimeUpError   = "TimeUp"
 	SpoiledError  = "Spoiled" // what runs in a sandbox has left it unfit for use
 	LostError     = "Lost"    // a Harbor task's container is gone or never came up, so its trial must begin again
+	// YieldedError means that an agent has been set down, to be taken up again. Its detail is the host that
+	// it wants, if that is why.
+	YieldedError = "Yielded"
+	// ElsewhereError means that another worker of the fleet has the step's sandbox. Its detail names that one.
+	ElsewhereError = "Elsewhere"
 )
 
 // Task is what every activity that uses a sandbox is told.
@@ -22,6 +27,7 @@ type Task struct {
 	Attempt int          `json:"attempt,omitempty"` // zero: the base
 	Time    Seconds      `json:"time_s"`            // how long it may work
 	Of      string       `json:"trial_of,omitempty"`
+	Gone    string       `json:"gone,omitempty"` // a worker that has the step's sandbox, and does not answer
 }
 
 // Prepared is what preparing a run found out.
@@ -52,6 +58,21 @@ type AgentTask struct {
 	// In a trial, Lease is what the benchmark first set aside for it, and Spent what its earlier attempts took.
 	Lease money.USD `json:"lease_usd,omitempty"`
 	Spent money.USD `json:"spent_usd,omitempty"`
+	Hosts Hosts     `json:"hosts,omitzero"`
+}
+
+// Hosts are what people have said of those that the contract does not list.
+type Hosts struct {
+	Approved []string `json:"approved,omitempty"`
+	Denied   []string `json:"denied,omitempty"`
+	Ask      bool     `json:"ask,omitempty"` // about any other
+}
+
+// NotifyTask asks for a person to be told of a request.
+type NotifyTask struct {
+	Run     string       `json:"run_id"`
+	Plan    store.Digest `json:"plan"`
+	Request Request      `json:"request"`
 }
 
 // StepTask asks for one step of a Harbor task: its agent's turn, and its verifier's.

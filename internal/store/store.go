@@ -39,7 +39,8 @@ const blobs = "sha256/"
 // spare what a run that is being submitted has found there.
 const Fresh = time.Hour
 
-func (d Digest) key() string { return blobs + string(d) }
+// Name is the blob's among the store's items.
+func (d Digest) Name() string { return blobs + string(d) }
 
 // Put stores content.
 func (s *Store) Put(ctx context.Context, content []byte) (Digest, error) {
@@ -54,10 +55,10 @@ func (s *Store) PutFrom(ctx context.Context, content io.ReadSeeker) (Digest, err
 		return "", err
 	}
 	digest := Digest(fmt.Sprintf("%x", hash.Sum(nil)))
-	if have, err := s.bucket.Attributes(ctx, digest.key()); err == nil && have.Size == size && time.Since(have.ModTime) < Fresh {
+	if have, err := s.bucket.Attributes(ctx, digest.Name()); err == nil && have.Size == size && time.Since(have.ModTime) < Fresh {
 		return digest, nil
 	}
-	if err := s.write(ctx, digest.key(), content, condition{}); err != nil {
+	if err := s.write(ctx, digest.Name(), content, condition{}); err != nil {
 		return "", err
 	}
 	return digest, nil
@@ -74,9 +75,14 @@ func (s *Store) PutJSON(ctx context.Context, value any) (Digest, error) {
 
 // Reader opens what Put stored.
 func (s *Store) Reader(ctx context.Context, digest Digest) (io.ReadCloser, error) {
-	reader, err := s.bucket.NewReader(ctx, digest.key(), nil)
+	return s.ReadItem(ctx, digest.Name())
+}
+
+// ReadItem opens a record or a blob by its name.
+func (s *Store) ReadItem(ctx context.Context, name string) (io.ReadCloser, error) {
+	reader, err := s.bucket.NewReader(ctx, name, nil)
 	if err != nil {
-		return nil, readError(digest.key(), err)
+		return nil, readError(name, err)
 	}
 	return reader, nil
 }
@@ -86,13 +92,13 @@ func (s *Store) Get(ctx context.Context, digest Digest) ([]byte, error) {
 	if digest == "" {
 		return nil, nil
 	}
-	data, err := s.bucket.ReadAll(ctx, digest.key())
-	return data, readError(digest.key(), err)
+	data, err := s.bucket.ReadAll(ctx, digest.Name())
+	return data, readError(digest.Name(), err)
 }
 
 // GetJSON reads what PutJSON stored.
 func (s *Store) GetJSON(ctx context.Context, digest Digest, value any) error {
-	return s.Load(ctx, digest.key(), value)
+	return s.Load(ctx, digest.Name(), value)
 }
 
 // Save replaces the record with this name. A reader sees the old one or the new, never a mix.

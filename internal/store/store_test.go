@@ -45,7 +45,7 @@ func TestABlobThatIsPutAgainIsNotRemovedOnAnOldListing(t *testing.T) {
 	require.NoError(t, err)
 	digest, err := s.Put(t.Context(), []byte("base"))
 	require.NoError(t, err)
-	require.NoError(t, os.Chtimes(filepath.Join(dir, digest.key()), time.Time{}, time.Now().Add(-2*Fresh)))
+	require.NoError(t, os.Chtimes(filepath.Join(dir, digest.Name()), time.Time{}, time.Now().Add(-2*Fresh)))
 	items, err := s.Items(t.Context())
 	require.NoError(t, err)
 	_, err = s.Put(t.Context(), []byte("base"))

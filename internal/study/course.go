@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,6 +24,8 @@ type Course struct {
 	Dearest money.USD `json:"dearest_usd,omitempty"`
 	Peak    money.USD `json:"peak_usd,omitempty"`
 	Recent  []bool    `json:"recent_infra,omitempty"` // as in a benchmark, from one sweep to the next
+	// Undecided is a round that the run stopped in, as far as it had got.
+	Undecided *Round `json:"undecided_round,omitempty"`
 
 	Parts   int    `json:"parts"`           // the sweeps and proposals that have begun
 	Part    string `json:"part,omitempty"`  // the id of the one under way
@@ -89,6 +92,22 @@ func (c *Course) CheckProposer() error {
 // Results counts what the incumbent has done on a held-in task.
 func (c *Course) Results(r Round, task int) stats.Tally {
 	return scope{trials: c.Trials}.of(task, slices.Concat(c.Incumbent().Fresh.In, r.controls())...).Tally()
+}
+
+// NextRound takes up the round that was left undecided, or else begins one.
+func (c *Course) NextRound() Round {
+	next := cmp.Or(c.Undecided, &Round{N: c.Decided + 1})
+	c.Undecided = nil
+	return *next
+}
+
+// Reopen has a course that was stopped short go on. Its last sweeps will be made again.
+func (c *Course) Reopen() error {
+	if !slices.Contains([]Stop{CostCeiling, TooManyFaults, Broken}, c.Stop) {
+		return fmt.Errorf("it stopped as %s, which no revision changes", c.Stop)
+	}
+	c.Stop, c.Why, c.Gain, c.Crashes, c.Recent = "", "", nil, 0, nil
+	return nil
 }
 
 // Controls is how many sweeps of the incumbent the next round begins with.

@@ -18,15 +18,23 @@ type Network struct {
 
 // Connect lets the sandbox reach hosts, until the Network is closed. With none it still serves, so
 // that what was asked for can be named.
-func (b Box) Connect(ctx context.Context, hosts []egress.Host) (_ *Network, err error) {
-	n := &Network{Proxy: egress.New(hosts, b.Getenv), Env: egress.Env("")}
-	if len(hosts) > 0 {
+func (b Box) Connect(ctx context.Context, hosts []egress.Host) (*Network, error) {
+	return b.ConnectAsking(ctx, hosts, nil)
+}
+
+// ConnectAsking is Connect, with the proxy's Ask. A connection that is held for that goes to the next Network.
+func (b Box) ConnectAsking(ctx context.Context, hosts []egress.Host, ask func(egress.Host) bool) (_ *Network, err error) {
+	n, listen := &Network{Proxy: egress.New(hosts, b.Getenv), Env: egress.Env("")}, b.Listen
+	if n.Ask = ask; ask != nil {
+		listen = b.TakeCalls
+	}
+	if len(hosts) > 0 || ask != nil {
 		if err := b.trust(ctx); err != nil {
 			return nil, err
 		}
 		n.Env = egress.Env(RunDir)
 	}
-	if n.Close, err = n.Serve(ctx, b.Listen); err != nil {
+	if n.Close, err = n.Serve(ctx, listen); err != nil {
 		n.Close()
 		return nil, err
 	}

@@ -118,8 +118,11 @@ func (s *Site) fetch(ctx context.Context, name, id string) error {
 	if !errors.Is(err, sandbox.ErrNotFound) {
 		return err
 	}
+	if recipe := s.Plan.Sandbox.Recipe; recipe != nil && recipe.Tag() == id {
+		return recipe.Build(ctx, s.Store, s.Backend, s.Home)
+	}
 	if err := s.Backend.Pull(ctx, name, s.Plan.Sandbox.Platform); err != nil {
-		return err
+		return fmt.Errorf("this engine lacks the image %s that the run began with, %.19s: %w", name, id, err)
 	}
 	if _, err = s.Backend.Image(ctx, id); errors.Is(err, sandbox.ErrNotFound) {
 		return fault.Permanent("the image %s is no longer the one that this run began with", name)

@@ -15,7 +15,8 @@ const maxSpares = 3
 // Spares are untouched sandboxes, started ahead of the gates that will want them. Most of a start
 // is spent waiting on the kernel, so several at once take little longer than one.
 //
-// They are only ever a saving: a gate that finds none, as on another worker, starts its own.
+// They are only ever a saving: a gate that finds none starts its own. A fleet's worker has a nil *Spares, since its
+// gates could go to any other.
 type Spares struct {
 	mu    sync.Mutex
 	byRun map[string][]spare
@@ -26,6 +27,9 @@ type spare chan *Workspace
 
 // Stock starts the sandboxes that verifying an attempt's tree will take, in place of any left over.
 func (s *Site) Stock(ctx context.Context) {
+	if s.Spares == nil {
+		return
+	}
 	needed := min(1, len(s.Plan.Visible)) + len(s.Plan.Hidden)
 	if s.Plan.Suite != nil {
 		needed++
@@ -47,7 +51,11 @@ func (s *Site) Stock(ctx context.Context) {
 }
 
 // Drop discards the spares that a run has left.
-func (s *Spares) Drop(run string) { discard(s.swap(run, nil)) }
+func (s *Spares) Drop(run string) {
+	if s != nil {
+		discard(s.swap(run, nil))
+	}
+}
 
 // Close discards those of every run.
 func (s *Spares) Close() {
@@ -73,7 +81,7 @@ func (s *Spares) swap(run string, stock []spare) (old []spare) {
 
 // spare gives a sandbox that was started ahead, if there is one of this site's snapshot.
 func (s *Site) spare() *Workspace {
-	if len(s.declared) > 0 {
+	if len(s.declared) > 0 || s.Spares == nil {
 		return nil
 	}
 	return s.Spares.take(s.Run)

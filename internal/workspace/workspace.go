@@ -42,14 +42,21 @@ type Site struct {
 	declared tree.Files // manifests that set-up is given in place of the base's
 }
 
+// The labels that say whose a sandbox is.
+const (
+	HomeLabel      = "proofloop.home"
+	RunLabel       = "proofloop.run"
+	BenchmarkLabel = "proofloop.benchmark" // or whatever else the run is a part of
+)
+
 // Labels are those of every sandbox of a run.
 func Labels(home, run string) map[string]string {
-	return map[string]string{"proofloop.home": home, "proofloop.run": run}
+	return map[string]string{HomeLabel: home, RunLabel: run}
 }
 
 // TrialLabels are those of every sandbox of a benchmark's trials.
 func TrialLabels(home, benchmark string) map[string]string {
-	return map[string]string{"proofloop.home": home, "proofloop.benchmark": benchmark}
+	return map[string]string{HomeLabel: home, BenchmarkLabel: benchmark}
 }
 
 // Labels are those of the site's sandboxes.

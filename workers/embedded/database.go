@@ -3,15 +3,20 @@ package embedded
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/google/renameio/v2"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/server/common/config"
+	"go.temporal.io/server/common/headers"
 	_ "go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite" // registers the plugin
 	"go.temporal.io/server/schema/sqlite"
+	"golang.org/x/mod/semver"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/proofloop/proofloop/internal/localserver"
@@ -23,6 +28,9 @@ const retention = 90 * 24 * time.Hour
 
 func openDatabase(dir string) (*config.SQL, error) {
 	path := filepath.Join(dir, "temporal.db")
+	if err := claim(path+".version", headers.ServerVersion); err != nil {
+		return nil, err
+	}
 	if _, err := os.Stat(path); os.IsNotExist(err) {
 		if err := createDatabase(path); err != nil {
 			return nil, err
@@ -40,6 +48,24 @@ func openDatabase(dir string) (*config.SQL, error) {
 	}
 	namespace.Detail.Config.Retention = durationpb.New(retention)
 	return database, sqlite.CreateNamespaces(database, namespace)
+}
+
+// claim records which server is about to open the database, unless a later one has. The server itself neither
+// migrates SQLite nor checks it, and would fail only when some feature met a table that it does not know.
+func claim(path, ours string) error {
+	recorded, err := os.ReadFile(path)
+	last := strings.TrimSpace(string(recorded))
+	switch {
+	case err != nil && !os.IsNotExist(err):
+		return err
+	case last == ours:
+		return nil
+	case err == nil && !semver.IsValid("v"+last):
+		return fmt.Errorf("%s should hold the version of the Temporal server that last opened it", path)
+	case semver.Compare("v"+last, "v"+ours) > 0:
+		return fmt.Errorf("it was last opened by Temporal %s, and this proofloop has %s: upgrade, or use another PROOFLOOP_HOME", last, ours)
+	}
+	return renameio.WriteFile(path, []byte(ours+"\n"), 0o600)
 }
 
 // createDatabase works under another name, since the schema is not made in one transaction.

@@ -12,9 +12,6 @@ import (
 	"strings"
 	"time"
 
-	uiserver "github.com/temporalio/ui-server/v2/server"
-	uiconfig "github.com/temporalio/ui-server/v2/server/config"
-	uioptions "github.com/temporalio/ui-server/v2/server/server_options"
 	"go.temporal.io/server/common/cluster"
 	"go.temporal.io/server/common/config"
 	"go.temporal.io/server/common/dynamicconfig"
@@ -42,7 +39,8 @@ var settings = dynamicconfig.StaticClient{
 	dynamicconfig.ForceSearchAttributesCacheRefreshOnRead.Key():      true,
 	dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():           1,
 	dynamicconfig.MatchingNumTaskqueueWritePartitions.Key():          1,
-	dynamicconfig.HistoryCacheHostLevelMaxSize.Key():                 500, // the default keeps every trial of the last hour
+	dynamicconfig.WorkflowIdReuseMinimalInterval.Key():               time.Duration(0), // a run may be reopened at once
+	dynamicconfig.HistoryCacheHostLevelMaxSize.Key():                 500,              // the default keeps every trial of the last hour
 }
 
 // Launch is a localserver.Launch. The caller holds the lock that keeps other servers off dir.
@@ -68,17 +66,12 @@ func Launch(ctx context.Context, dir string, last localserver.Info) (localserver
 		return last, nil, fmt.Errorf("start Temporal: %w", err)
 	}
 
-	ui := uiserver.NewServer(uioptions.WithConfigProvider(&uiconfig.Config{
-		Host: loopback, Port: int(uiAddress.Port()), TemporalGRPCAddress: frontend.String(),
-		EnableUI: true, DefaultNamespace: localserver.Namespace, HideLogs: true, DisableNewsFetch: true,
-		CORS: uiconfig.CORS{CookieInsecure: true},
-	}))
-	go func() { _ = ui.Start() }()
-	stop := func() error {
-		ui.Stop()
-		return server.Stop()
+	stopUI, err := serveUI(uiAddress, frontend)
+	if err != nil {
+		return last, nil, errors.Join(fmt.Errorf("start Temporal's UI: %w", err), server.Stop())
 	}
-	if err := errors.Join(awaitListener(ctx, frontend), awaitListener(ctx, uiAddress)); err != nil {
+	stop := func() error { return errors.Join(stopUI(), server.Stop()) }
+	if err := awaitListener(ctx, frontend); err != nil {
 		return last, nil, errors.Join(err, stop())
 	}
 	return localserver.Info{Address: frontend.String(), UI: "http://" + uiAddress.String()}, stop, nil

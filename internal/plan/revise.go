@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/tree"
+)
+
+// Stated gives the limits that are written, and takes the others from rest.
+func Stated(written contract.Limits, rest run.Limits) run.Limits {
+	if written.Budget != nil {
+		rest.Budget = money.USD(*written.Budget)
+	}
+	or := func(d contract.Duration, rest run.Seconds) run.Seconds {
+		return run.Seconds{Duration: cmp.Or(time.Duration(d), rest.Duration)}
+	}
+	return run.Limits{
+		Attempts: cmp.Or(int(written.Attempts), rest.Attempts), Budget: rest.Budget, Tokens: cmp.Or(int64(written.Tokens), rest.Tokens),
+		AttemptTimeout: or(written.AttemptTimeout, rest.AttemptTimeout), RunTimeout: or(written.RunTimeout, rest.RunTimeout), Deadline: or(written.Deadline, rest.Deadline),
+	}
+}
+
+// InUse is the ladder, less the rungs that a revision has replaced.
+func (p *Plan) InUse() []Rung { return p.Ladder[p.Replaced:] }
+
+// WithChecks is the plan with other visible checks, which run where its own did.
+func (p *Plan) WithChecks(commands []string) (*Plan, error) {
+	revised, written := *p, &contract.Contract{}
+	if err := written.Override(contract.Flags{Checks: commands}); err != nil {
+		return nil, err
+	}
+	revised.Visible = (&builder{Request: Request{Contract: written, CheckDir: p.Visible[0].Dir}}).visible()
+	revised.setSuite(cmp.Or(p.Suite, p.VisibleSuite))
+	return &revised, nil
+}
+
+// Succeed makes p the plan of a run that has had another. It gives the rungs that are new, which follow the earlier ones.
+func (p *Plan) Succeed(earlier *Plan) (rungs []run.Rung, err error) {
+	if p.Base.ID != earlier.Base.ID {
+		return nil, fault.BadInput("the run's base cannot be made again from its repo, so its contract cannot be replaced: start a new run")
+	}
+	if p.Replaced = earlier.Replaced; Hash(earlier.InUse()) != Hash(p.Ladder) {
+		p.Replaced, rungs = len(earlier.Ladder), p.Rungs()
+	}
+	p.Ladder = slices.Concat(earlier.Ladder[:p.Replaced], p.Ladder)
+	for i := range p.Approvals.Rungs {
+		p.Approvals.Rungs[i] += p.Replaced
+	}
+	return rungs, nil
+}
+
+// JudgesLike reports whether evidence under one plan is evidence under the other.
+func (p *Plan) JudgesLike(other *Plan) bool { return Hash(p.judge()) == Hash(other.judge()) }
+
+func (p *Plan) judge() Plan {
+	sandbox := p.Sandbox
+	sandbox.AgentEgress = nil
+	return Plan{
+		Base: tree.Base{ID: p.Base.ID}, Sandbox: sandbox, Visible: p.Visible, Suite: p.Suite, Hidden: p.Hidden,
+		Protected: p.Protected, Editable: p.Editable, Expect: p.Expect, Scope: p.Scope, Gates: p.Gates,
+	}
+}

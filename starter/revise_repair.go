@@ -1,0 +1,116 @@
+package starter
+
+import (
+	"context"
+
+	"github.com/proofloop/proofloop/internal/agent"
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/ladder"
+	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/repo"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
+)
+
+func (a *app) reopenRepair(ctx context.Context, s *run.Status, r run.Revision, o revisionOptions, from origin) (err error) {
+	// Its spend was counted as the run ended. It keeps its number, or the next attempt would take its records for its own.
+	if attempt, begun, err := agent.Unfinished(ctx, a.store, s); err != nil {
+		return err
+	} else if begun {
+		s.Attempts = append(s.Attempts, attempt)
+	}
+	if o.answer != "" {
+		if err := a.answerLate(s, r.Signature, o.answer); err != nil {
+			return err
+		}
+	}
+	var rungs []run.Rung
+	if o.file != "" || len(o.checks) > 0 {
+		if rungs, err = a.replan(ctx, s, &r, o, from); err != nil {
+			return err
+		}
+	}
+	if err := ladder.Reopen(s, r, rungs); err != nil {
+		return fault.BadInput("run %s cannot be reopened: %w", s.ID, err)
+	}
+	if asks := s.Base != nil && !r.Voids && ladder.Ask(s) != nil; asks && !s.Attended() {
+		return fault.BadInput("run %s would be blocked again at once: it needs a terminal, a notify, or for a question --answer", s.ID)
+	}
+	s.From = ""
+	s.From, err = a.store.PutJSON(ctx, s)
+	return err
+}
+
+// answerLate answers the question on which a run has ended.
+func (a *app) answerLate(s *run.Status, signed run.Signature, answer string) (err error) {
+	n := len(s.Requests)
+	if last := len(s.Attempts); last == 0 || s.Attempts[last-1].Result != run.NeedsInput || n > 0 && s.Requests[n-1].Attempt == last && s.Requests[n-1].Reply != nil {
+		return fault.BadInput("run %s has no question to answer", s.ID)
+	} else if n == 0 || s.Requests[n-1].Attempt != last { // it was never put to anybody
+		question := ladder.Question(s)
+		question.N, question.AskedAt, question.Deadline, n = n+1, signed.At, signed.At, n+1
+		s.Requests = append(s.Requests, question)
+	}
+	reply := run.Reply{Request: n, Decision: run.Answer, Signature: signed}
+	if reply.Text, err = a.words(answer); err != nil {
+		return err
+	}
+	if err := s.Requests[n-1].Fits(reply); err != nil {
+		return fault.BadInput("%w", err)
+	}
+	s.Take(reply)
+	return nil
+}
+
+// replan stores the plan that a revision gives a run, and gives the rungs that it adds.
+func (a *app) replan(ctx context.Context, s *run.Status, r *run.Revision, o revisionOptions, from origin) (rungs []run.Rung, err error) {
+	earlier, err := plan.Load(ctx, a.store, s.Plan)
+	if err != nil {
+		return nil, err
+	}
+	var p *plan.Plan
+	if o.file == "" {
+		p, err = earlier.WithChecks(o.checks)
+	} else if p, err = a.planOnBase(ctx, s, earlier, r, o, from); err == nil {
+		rungs, err = p.Succeed(earlier)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.Voids, p.Limits = !p.JudgesLike(earlier), r.Limits
+	s.Oversight, s.Objective = p.Oversight(s.Terminal), text.Line(p.Objective, 200)
+	r.Plan, err = a.store.PutJSON(ctx, p)
+	return rungs, err
+}
+
+// planOnBase plans a contract on the tree that a run began with, whatever has become of the working tree. What
+// the contract does not say of limits and of the ladder stays as it is.
+func (a *app) planOnBase(ctx context.Context, s *run.Status, earlier *plan.Plan, r *run.Revision, o revisionOptions, from origin) (*plan.Plan, error) {
+	if from.Repo == "" {
+		return nil, fault.BadInput("the contract of run %s can be replaced only on the machine that submitted it", s.ID)
+	}
+	c, err := contract.Read(o.file)
+	if err == nil {
+		err = c.Override(contract.Flags{Checks: o.checks})
+	}
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := repo.Open(ctx, from.Repo)
+	if err != nil {
+		return nil, err
+	}
+	base, err := checkout.Export(ctx, from.BaseCommit)
+	if err != nil {
+		return nil, err
+	}
+	defer base.Close()
+	request := plan.Request{Contract: c, Repo: checkout, Base: base, Ladder: earlier.InUse()}
+	if len(o.checks) > 0 {
+		request.CheckDir = earlier.Visible[0].Dir
+	}
+	r.Limits = plan.Stated(o.limits, plan.Stated(c.Limits, s.Limits))
+	p, _, err := a.build(ctx, request, false)
+	return p, err
+}
