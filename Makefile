@@ -20,7 +20,7 @@ GO_TEST = go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$
 # The sandbox's tests run under each of these.
 RUNTIMES := runc runsc
 
-.PHONY: build image ready demo test bench battery histories lint release
+.PHONY: build image ready demo test bench chaos battery histories lint release
 
 build:
 	@test -e bin/proofloop || echo "Building proofloop. The first build compiles Temporal's server, which takes many minutes." >&2
@@ -41,6 +41,7 @@ demo: ready
 test: ready
 	@docker/testimage.sh
 	@docker/chromium.sh
+	@docker/cluster.sh >/dev/null
 	@$(if $(filter runsc,$(RUNTIMES)),docker/runsc.sh)
 	@$(GO_TEST) ./...
 
@@ -51,6 +52,12 @@ bench: ready
 	@$(GO_TEST) -run='^$$' -bench=TenThousand -benchtime=1x ./e2e
 	@docker/harbor.sh >/dev/null
 	@$(GO_TEST) -run='^$$' -bench=Harbor -benchtime=1x ./e2e
+
+# make chaos SEED=7 KILLS=500
+SEED := 1
+KILLS := 100
+chaos: ready
+	@$(GO_TEST) ./e2e -timeout=0 -v -run=TestChaos -chaos.seed=$(SEED) -chaos.kills=$(KILLS)
 
 # The battery's changes through `verify` as well as `repair`.
 battery: ready

@@ -134,12 +134,23 @@ func (t *attempt) inherit(ctx context.Context) error {
 
 func (t *attempt) save(ctx context.Context, files bool) error {
 	if files && !t.rung.ReadOnly {
-		// The agent's processes are alive and may spoil the reading. The tree saved before then stands.
 		if frozen, err := t.workspace.Freeze(ctx); err == nil && frozen.Candidate.ID != "" {
 			t.saved.Work = keep(t.saved.Work, frozen)
+		} else if lost := lostUnder(ctx, t.workspace, err); lost != nil {
+			return lost
 		}
 	}
 	return t.checkpoint(ctx)
+}
+
+// lostUnder says whether a reading of an agent's files failed for want of their sandbox. Its step must then not be
+// saved as done, since the next sandbox would lack what it did. If the agent's own processes have only spoiled the
+// reading, the files that were saved before stand.
+func lostUnder(ctx context.Context, w *workspace.Workspace, reading error) (err error) {
+	if reading != nil {
+		_, err = w.Peek(ctx, "")
+	}
+	return err
 }
 
 func keep(work run.Work, frozen workspace.Frozen) run.Work {

@@ -142,7 +142,9 @@ func (p *proposing) open(ctx context.Context) (fresh bool, err error) {
 
 func (p *proposing) save(ctx context.Context, files bool) error {
 	if files {
-		_ = p.take(ctx) // the agent's processes may spoil the reading, and then what was saved before stands
+		if lost := lostUnder(ctx, p.workspace, p.take(ctx)); lost != nil {
+			return lost
+		}
 	}
 	return p.checkpoint(ctx)
 }

@@ -56,13 +56,19 @@ func tell(t *testing.T, stories string, vars ...string) {
 		Setup: func(env *testscript.Env) error {
 			dir := filepath.Join(env.WorkDir, "state")
 			env.Vars = append(slices.Concat(env.Vars, kept, vars), home.Env+"="+dir, "HOME="+env.WorkDir, "SOURCE="+source, "OUR_SANDBOXES="+homeFilter(dir))
-			env.Defer(func() { tidy(dir) })
+			env.Defer(func() {
+				tidy(dir)
+				others, _ := filepath.Glob(dir + "-*") // the homes of a story's other machines
+				for _, other := range others {
+					tidy(other)
+				}
+			})
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "exits": exits, "field": field, "model": model, "await": await, "get": get,
 			"registry": registry, "sandboxes": sandboxes, "record": record, "kill-server": killServer,
-			"expand": expand, "site": site, "havoc": havoc,
+			"expand": expand, "site": site, "havoc": havoc, "cluster": cluster, "engine": engine, "tireless": tireless,
 		},
 	})
 }
@@ -179,9 +185,12 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Fatalf("never printed %s", args[0])
 }
 
-// get PATH prints a page of the home's web UI.
+// get PATH [HOST] prints a page of the home's web UI, as one who knows it by that name would get it.
 func get(ts *testscript.TestScript, _ bool, args []string) {
-	response, err := http.Get(serverInfo(ts).UI + args[0])
+	request, err := http.NewRequest(http.MethodGet, serverInfo(ts).UI+args[0], nil)
+	ts.Check(err)
+	request.Host = append(args, "")[1]
+	response, err := http.DefaultClient.Do(request)
 	ts.Check(err)
 	defer response.Body.Close()
 	ts.Check(response.Write(ts.Stdout()))
