@@ -10,7 +10,7 @@ import (
 
 // The server implements the api module's clients by hand, so any newer api breaks its build; the
 // SDK is the newest that takes that api; and the server uses a type that later otel/log removed.
-// Raise these together, with the server, and check whether its SQLite schema has changed.
+// Raise these together, with the server.
 func TestVersionsThatMustMoveTogether(t *testing.T) {
 	modules, err := os.ReadFile("../go.mod")
 	require.NoError(t, err)

@@ -49,7 +49,9 @@ func OpenURL(ctx context.Context, address string) (*Store, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
-	bucket, err := blob.OpenBucket(ctx, address)
+	// Otherwise AWS's library logs each read from a server that is not AWS's, and that sends no checksum.
+	u.RawQuery += "&response_checksum_validation=when_required"
+	bucket, err := blob.OpenBucket(ctx, u.String())
 	if err != nil {
 		return nil, fault.BadInput("%s: %w", Env, err)
 	}
