@@ -110,13 +110,17 @@ func TestOneTraceRunsFromTheCommandToEachModelCall(t *testing.T) {
 	defer server.Close()
 	r := newRig(t, tracedFiles, modeltest.New([]modeltest.Step{{Say: "No idea."}, {Shell: "touch fixed"}, {Say: "Done."}}))
 	r.env = append(r.env, "OTEL_EXPORTER_OTLP_ENDPOINT="+server.URL, "OTEL_SERVICE_NAME=nightly-repairs", "TRACEPARENT=00-"+traceID+"-b7ad6b7169203331-01")
-	r.must(binary, "repair", "-f", "repair.yaml", "--repo", "repo")
+	r.must(binary, "repair", "-f", "repair.yaml", "--repo", "repo", "--id", "traced")
 
 	var lineages, calls []string
 	for _, span := range c.spans {
 		assert.Equal(t, traceID, fmt.Sprintf("%x", span.GetTraceId()), span.GetName())
 		lineage := c.lineage(span)
 		assert.True(t, strings.HasPrefix(lineage, "proofloop repair"), lineage)
+		assert.Regexp(t, `^(proofloop|(Start|Run)(Workflow|Activity):|sandbox|start sandbox|invoke_agent|chat)`, span.GetName(), "no library adds its own")
+		if lineage == "proofloop repair" {
+			assert.Contains(t, words(span.GetAttributes()), "proofloop.run.id=traced")
+		}
 		if lineages = append(lineages, lineage); span.GetName() != "chat cheap" {
 			continue
 		}
@@ -135,6 +139,7 @@ func TestOneTraceRunsFromTheCommandToEachModelCall(t *testing.T) {
 	assert.InDelta(t, 2, c.sum("proofloop.attempts", ""), 0)
 	assert.InDelta(t, 1, c.sum("proofloop.attempts", "proofloop.result=accepted"), 0)
 	assert.InDelta(t, 1, c.sum("proofloop.runs", "proofloop.outcome=verified"), 0)
+	assert.InDelta(t, 1, c.sum("proofloop.runs", "workflow_type=Repair"), 0)
 	assert.InDelta(t, 3*callCost, c.sum("proofloop.spend", "gen_ai.request.model=cheap"), 1e-9)
 	assert.InDelta(t, 3, c.sum("gen_ai.client.token.usage", "gen_ai.token.type=output"), 0)
 	assert.InDelta(t, 1, c.sum("proofloop.gate.duration", "proofloop.gate=visible"), 0)

@@ -12,6 +12,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
+	"go.opentelemetry.io/otel/trace/noop"
 )
 
 // engineTimeout is how long an engine may take to answer at all, or to remove a container.
@@ -30,7 +31,8 @@ func NewDocker() (Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	api, err := client.NewClientWithOpts(append(options, client.WithAPIVersionNegotiation())...)
+	untraced := client.WithTraceProvider(noop.NewTracerProvider()) // a span for each request would bury the run's own
+	api, err := client.NewClientWithOpts(append(options, client.WithAPIVersionNegotiation(), untraced)...)
 	if err != nil {
 		return nil, fmt.Errorf("set up the Docker client: %w", err)
 	}

@@ -98,7 +98,7 @@ func exportTraces(ctx context.Context, protocol string, self *resource.Resource)
 		return nothing, err
 	}
 	provider := trace.NewTracerProvider(trace.WithBatcher(exporter), trace.WithResource(self))
-	otel.SetTracerProvider(provider)
+	telemetry.TraceTo(provider)
 	return provider.Shutdown, nil
 }
 
@@ -118,7 +118,7 @@ func exportMetrics(ctx context.Context, protocol string, self *resource.Resource
 	// A run's own task queue would make a new series of every metric for every run.
 	anyQueue := metric.NewView(metric.Instrument{Name: "*"}, metric.Stream{AttributeFilter: attribute.NewDenyKeysFilter("task_queue")})
 	provider := metric.NewMeterProvider(metric.WithReader(metric.NewPeriodicReader(exporter)), metric.WithResource(self), metric.WithView(anyQueue))
-	otel.SetMeterProvider(provider)
+	telemetry.MeasureTo(provider)
 	return provider.Shutdown, nil
 }
 
@@ -133,7 +133,9 @@ func observe(options *client.Options) error {
 	if protocol("TRACES") == "" {
 		return nil
 	}
-	tracing, err := opentelemetry.NewTracingInterceptor(opentelemetry.TracerOptions{DisableQueryTracing: true, AllowInvalidParentSpans: true})
+	tracing, err := opentelemetry.NewTracingInterceptor(opentelemetry.TracerOptions{
+		Tracer: otel.Tracer(telemetry.Scope), DisableQueryTracing: true, AllowInvalidParentSpans: true,
+	})
 	options.Interceptors = append(options.Interceptors, tracing)
 	return err
 }
