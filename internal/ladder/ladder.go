@@ -35,7 +35,9 @@ func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
 	}
 	last := run.End(run.Blocked, run.LadderExhausted)
 	for ; rung <= len(s.Ladder); rung, continues = rung+1, false {
-		if why, barred := withheld(s, run.OnRung, strconv.Itoa(rung)); !barred {
+		if left, own := rungLeft(s, rung); own && left == 0 { // only a revision comes back to one
+			last = run.End(run.BudgetExhausted, run.OutOfMoney)
+		} else if why, barred := withheld(s, run.OnRung, strconv.Itoa(rung)); !barred {
 			break
 		} else if last = why; why == blockedOnInput {
 			return nil, why

@@ -20,13 +20,13 @@ func Reopen(s *run.Status, r run.Revision, rungs []run.Rung) error {
 	}
 	s.Reopen(r)
 	rung, continues := climb(s, 0)
-	if n := len(s.Attempts); n > 0 && (was.Outcome.V == run.Failed || s.Attempts[n-1].Result == run.CannotSatisfy) {
+	if n := len(s.Attempts); n > 0 && !rungSpent(s) && (was.Outcome.V == run.Failed || s.Attempts[n-1].Result == run.CannotSatisfy) {
 		rung, continues = s.Attempts[n-1].Rung, s.Ladder[s.Attempts[n-1].Rung-1].Continues // it was not the rung that gave out
 	}
 	if earlier := s.Revisions[:len(s.Revisions)-1]; len(earlier) > 0 {
 		rung = max(rung, firstRung(earlier))
 	}
-	spent := rung > len(s.Ladder) && rungSpent(s) && len(rungs) == 0
+	spent := rung > len(s.Ladder) && rungSpent(s) && len(rungs) == 0 && r.Carries == 0
 	switch {
 	case len(rungs) > 0:
 		rung, continues, s.Ladder = len(s.Ladder)+1, false, slices.Concat(s.Ladder, rungs)
