@@ -32,6 +32,8 @@ type world struct {
 	released   bool
 	leftover   string // the tree of an attempt that breaks off
 	unsignable error
+	oversight  run.Oversight
+	queue      string
 }
 
 func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
@@ -95,15 +97,19 @@ func trees(names ...string) func(run.AgentTask) (run.Work, error) {
 	return func(task run.AgentTask) (run.Work, error) { return work(names[task.Attempt-1], 10), nil }
 }
 
-// repair returns what a user would see, which is the same in the store and in the query.
-func (w *world) repair(t *testing.T) (s RepairResult) {
-	w.ExecuteWorkflow(Repair, RepairInput{
-		ID: "r", BaseTree: "base", Ladder: []run.Rung{{Priced: true}, {Priced: true}},
+func (w *world) input() RepairInput {
+	return RepairInput{
+		ID: "r", BaseTree: "base", Ladder: []run.Rung{{Priced: true}, {Priced: true}}, Oversight: w.oversight, Queue: w.queue,
 		Limits: run.Limits{
 			Attempts: 6, Budget: money.Dollar,
 			AttemptTimeout: run.Seconds{Duration: 10 * time.Minute}, RunTimeout: run.Seconds{Duration: 30 * time.Minute},
 		},
-	})
+	}
+}
+
+// repair returns what a user would see, which is the same in the store and in the query.
+func (w *world) repair(t *testing.T) (s RepairResult) {
+	w.ExecuteWorkflow(Repair, w.input())
 	s = w.status(t)
 	assert.Equal(t, w.recorded, s)
 	assert.Equal(t, run.Ended, s.State)

@@ -19,6 +19,7 @@ import (
 func TestRecordedHistoriesReplay(t *testing.T) {
 	for _, outcome := range []run.Outcome{
 		run.Verified, run.NeedsReview, run.NotReproduced, run.Blocked, run.BudgetExhausted, run.Failed, run.Cancelled,
+		"paused_at_a_boundary", "paused_now", "benchmark_paused", "trial_paused", "optimize_paused", "benchmark_reopened", "optimize_reopened",
 		"verify_verified", "verify_concerns", "verify_blocked",
 		"benchmark_finished", "benchmark_budget", "benchmark_infra", "benchmark_cancelled", "benchmark_continued",
 		"trial_repair", "trial_lone", "trial_harbor", "trial_infra", "trial_cut",

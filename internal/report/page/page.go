@@ -48,6 +48,8 @@ var (
 		"tokens":   report.Tokens,
 		"place":    report.Place,
 		"waiver":   report.Waiver,
+		"reply":    report.Reply,
+		"revision": report.Revision,
 		"count":    text.Count,
 		"line":     func(s string) string { return text.Line(s, 1000) },
 		"duration": text.Duration,

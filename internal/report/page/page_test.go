@@ -26,7 +26,9 @@ func saying(s string) Page {
 		Receipt: &receipt.Receipt{
 			RunID: s, Objective: s, Ending: run.End(run.Failed, s), Attempt: 1, NotShown: []string{s},
 			Image: receipt.Image{Name: s}, Checks: []receipt.Check{{Name: s, Run: s}}, Expected: []receipt.Expectation{{Subject: s, Source: s}},
-			Waivers: []receipt.Waiver{{Finding: s, Tree: "t", Name: s, Reason: s}},
+			Waivers:   []receipt.Waiver{{Finding: s, Tree: "t", Name: s, Reason: s}},
+			Requests:  []run.Request{{Message: s, Lapsed: s}, {Reply: &run.Reply{Text: s, Signature: run.Signature{By: s}}}},
+			Revisions: []run.Revision{{Signature: run.Signature{By: s}, Reopens: new(run.End(run.Failed, s))}},
 			Attempts: []receipt.Attempt{{
 				Attempt: run.Attempt{Step: run.Step{N: 1, Agent: s, Model: s}, Gates: []evidence.Record{record}},
 				Calls:   run.Calls{Count: 1, Served: []string{s}},
@@ -80,6 +82,14 @@ func TestAWaivedFindingStillFails(t *testing.T) {
 	page := render(t, saying("harmless"))
 	assert.Subset(t, skeleton(t, page), []string{"class=badge blocking", "class=badge waived", "class=badge fail", "class=notice"})
 	assert.NotContains(t, skeleton(t, page), "class=badge pass")
+}
+
+func TestVoidEvidenceShowsNoPass(t *testing.T) {
+	p := saying("harmless")
+	p.Attempt, p.Attempts[0].Void, p.Attempts[0].Result, p.Attempts[0].Gates[0].Result = 0, true, run.Accepted, evidence.Pass
+	page := render(t, p)
+	assert.Contains(t, page, "It was accepted under checks that have since been revised")
+	assert.NotRegexp(t, "badge (pass|accepted)", page)
 }
 
 func TestAPageIsBoundedAndSaysWhatItLeftOut(t *testing.T) {
