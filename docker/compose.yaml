@@ -36,7 +36,7 @@ services:
 
   # Makes the two databases, or brings them up to the server's version.
   schema:
-    image: temporalio/admin-tools:1.30.1
+    image: temporalio/admin-tools:1.32.1
     environment: {SQL_PLUGIN: postgres12, SQL_HOST: postgres, SQL_PORT: "5432", SQL_USER: temporal, SQL_PASSWORD: "${PROOFLOOP_SECRET}"}
     entrypoint: [sh, -ec]
     command:
@@ -51,7 +51,7 @@ services:
       postgres: {condition: service_healthy}
 
   temporal:
-    image: temporalio/server:1.30.1
+    image: temporalio/server:1.32.1
     environment:
       DB: postgres12
       DB_PORT: "5432"
@@ -69,7 +69,7 @@ services:
     restart: unless-stopped
 
   namespace:
-    image: temporalio/admin-tools:1.30.1
+    image: temporalio/admin-tools:1.32.1
     environment: {TEMPORAL_ADDRESS: "temporal:7233", TEMPORAL_NAMESPACE: proofloop}
     entrypoint: [sh, -ec]
     command:
@@ -83,7 +83,7 @@ services:
       temporal: {condition: service_healthy}
 
   ui:
-    image: temporalio/ui:2.34.0
+    image: temporalio/ui:2.55.0
     environment: {TEMPORAL_ADDRESS: "temporal:7233", TEMPORAL_DEFAULT_NAMESPACE: proofloop}
     ports: ["127.0.0.1:8233:8080"]
     depends_on:
