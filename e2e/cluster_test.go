@@ -57,7 +57,7 @@ func daemon(ts *testscript.TestScript, dir string, env []string, program string,
 	log, err := os.Create(filepath.Join(dir, filepath.Base(program)+".log"))
 	ts.Check(err)
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(env, "HOME="+dir), log, log
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append([]string{"HOME=" + dir}, env...), log, log
 	ts.Check(cmd.Start())
 	ts.Defer(func() { _, _, _ = cmd.Process.Kill(), cmd.Wait(), log.Close() })
 }

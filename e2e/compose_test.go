@@ -17,7 +17,7 @@ func TestTheComposeFileIsClosedToOtherMachines(t *testing.T) {
 	require.NoError(t, err)
 	config := func(env ...string) ([]byte, error) {
 		cmd := exec.Command(filepath.Join(strings.TrimSpace(string(tools)), "bin/docker-compose"), "--file=../docker/compose.yaml", "config", "--format=json")
-		cmd.Env = append(env, "HOME="+t.TempDir())
+		cmd.Env = append([]string{"HOME=" + t.TempDir()}, env...)
 		return cmd.CombinedOutput()
 	}
 	said, err := config()

@@ -34,11 +34,12 @@ func (c *Client) Start(ctx context.Context, s *run.Status) (link string, started
 		return "", false, fault.BadInput("the workflow %s at %s belongs to another home: choose another --id", s.ID, c.address)
 	}
 	execution := found.GetWorkflowExecutionInfo().GetExecution().GetRunId()
-	if found == nil && s.State != run.Preparing {
+	switch {
+	case found == nil && s.State != run.Preparing:
 		return "", false, fmt.Errorf("the Temporal at %s has no workflow %s in the namespace %s: use the settings that the run began with", c.address, s.ID, c.namespace)
-	} else if found != nil && revisionOf(found.GetWorkflowExecutionInfo()) >= s.Reopening().N {
+	case found != nil && revisionOf(found.GetWorkflowExecutionInfo()) >= s.Reopening().N:
 		return c.link(s.ID, execution), false, nil
-	} else if found != nil { // its worker may have died between recording the end and closing it
+	case found != nil: // its worker may have died between recording the end and closing it
 		if err := unlessGone(c.temporal.TerminateWorkflow(ctx, s.ID, execution, "its run was reopened")); err != nil {
 			return "", false, fmt.Errorf("close the last workflow: %w", err)
 		}

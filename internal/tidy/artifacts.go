@@ -173,7 +173,7 @@ func (m marker) readJSON(ctx context.Context, name string) ([]byte, error) {
 	}
 	defer item.Close()
 	content := bufio.NewReader(item)
-	if first, err := content.Peek(1); errors.Is(err, io.EOF) || err == nil && !strings.Contains("{[", string(first)) {
+	if first, err := content.Peek(1); errors.Is(err, io.EOF) || err == nil && first[0] != '{' && first[0] != '[' {
 		return nil, nil
 	}
 	return io.ReadAll(content)
