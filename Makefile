@@ -47,6 +47,7 @@ test: ready
 
 bench: ready
 	@$(GO_TEST) -run='^$$' -bench=Repair -benchtime=10x ./e2e
+	@$(GO_TEST) -run='^$$' -bench=Delays -benchtime=10x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=Gates -benchtime=3x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=. ./internal/gateway
 	@$(GO_TEST) -run='^$$' -bench=TenThousand -benchtime=1x ./e2e

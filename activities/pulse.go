@@ -22,7 +22,7 @@ type pulse struct {
 	fence   store.Fence
 	paused  func()
 	gateway *gateway.Gateway
-	began   time.Time // as if the attempt had never been interrupted
+	clock   *clock
 
 	recentMu sync.Mutex
 	recent   []run.Action
@@ -63,7 +63,7 @@ func (p *pulse) announce(action string) {
 }
 
 // elapsed is the time worked, which waiting out a rate limit is not.
-func (p *pulse) elapsed() time.Duration { return time.Since(p.began) - p.gateway.Waited() }
+func (p *pulse) elapsed() time.Duration { return p.clock.read(time.Now()) - p.gateway.Waited() }
 
 func (p *pulse) progress() run.Progress {
 	p.recentMu.Lock()

@@ -83,7 +83,7 @@ func (t *shift) metered(ctx context.Context, work func(context.Context) error) (
 	t.gateway = gateway.New(config)
 	t.pulse = &pulse{
 		store: t.Store, record: run.ProgressRecord(t.task.Run, t.task.Attempt), fence: t.fence, paused: func() { t.yield(yielded{}) },
-		gateway: t.gateway, began: time.Now().Add(-last.Elapsed.Duration), recent: last.Recent,
+		gateway: t.gateway, clock: &clock{worked: last.Elapsed.Duration, last: time.Now()}, recent: last.Recent,
 	}
 	stopBeating := every(t.interval(), func() { _ = t.pulse.beat(context.WithoutCancel(ctx)) })
 	t.onWorkerStop(ctx, func() { t.yield(errHandedBack) })

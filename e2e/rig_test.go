@@ -20,17 +20,17 @@ import (
 // rig is what a story has, for a test that needs more than a script can say: some files, of which repo/ is a git
 // repository, a home, and a model.
 type rig struct {
-	*testing.T
+	testing.TB
 	dir, home string
 	env       []string
 }
 
-func newRig(t *testing.T, files string, model http.Handler) *rig {
+func newRig(t testing.TB, files string, model http.Handler) *rig {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	server := httptest.NewServer(model)
 	t.Cleanup(server.Close)
-	r := &rig{T: t, dir: dir, home: filepath.Join(dir, "state")}
+	r := &rig{TB: t, dir: dir, home: filepath.Join(dir, "state")}
 	r.env = slices.Concat(kept, []string{home.Env + "=" + r.home, "HOME=" + dir, "ANTHROPIC_API_KEY=" + modeltest.Key, "ANTHROPIC_BASE_URL=" + server.URL})
 	t.Cleanup(func() { tidy(r.home) })
 	for _, file := range txtar.Parse([]byte(files)).Files {

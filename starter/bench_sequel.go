@@ -42,6 +42,27 @@ func (a *app) lockResults(ctx context.Context, path string) (unlock func(), err 
 	return func() { lock.Close() }, err
 }
 
+// claimResults is lockResults for a benchmark that is to be reopened. One whose file a later run has taken over
+// would buy that run's trials again, and spend its budget a second time.
+func (a *app) claimResults(ctx context.Context, v view) (unlock func(), err error) {
+	from, err := a.origin(ctx, v.ID)
+	path := from.Outputs.Results
+	switch {
+	case err == nil && v.Batch != nil && from.Version == 0:
+		return nil, fault.BadInput("the benchmark %s can be reopened only on the machine that has its results", v.ID)
+	case err != nil, path == "":
+		return func() {}, err
+	}
+	if unlock, err = a.lockResults(ctx, path); err != nil {
+		return nil, err
+	}
+	if there, err := results.Read(path); err == nil && lastRun(there) != v.ID {
+		unlock()
+		return nil, fault.BadInput("the run %s has gone on from %s, in %s: resume that one", text.Line(lastRun(there), 100), v.ID, path)
+	}
+	return unlock, nil
+}
+
 func (a *app) sequel(ctx context.Context, c *corpus.Corpus, o benchRunOptions) (s sequel, err error) {
 	if s.earlier, s.running, err = a.earlier(ctx, o.Results); err != nil {
 		return s, err
@@ -78,11 +99,10 @@ func (a *app) earlier(ctx context.Context, path string) (f *results.File, runnin
 	if err != nil {
 		return nil, nil, fault.BadInput("%s is there already, and cannot be added to: name another file with --out, or remove it (%w)", path, err)
 	}
-	if f.Stop != results.Unfinished || len(f.Runs) == 0 {
-		return f, nil, nil
-	}
 	v, err := a.look(ctx, lastRun(f))
-	if err != nil || v.Batch == nil {
+	if reopened := err == nil && len(v.Revisions) > 0; len(f.Runs) == 0 || f.Stop != results.Unfinished && !reopened {
+		return f, nil, nil
+	} else if err != nil || v.Batch == nil {
 		return nil, nil, fault.BadInput("%s is of the run %s, which has not ended and is not in this home. What it has spent is known only there: "+
 			"end it there, or name another file with --out", path, text.Line(lastRun(f), 100))
 	}

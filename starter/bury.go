@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/proofloop/proofloop/internal/agent"
 	"github.com/proofloop/proofloop/internal/batch"
@@ -31,6 +32,9 @@ func (a *app) bury(ctx context.Context, backend sandbox.Backend, s *run.Status, 
 		open.Lapsed = "the run ended"
 	}
 	s.State, s.Current, s.Pause, s.Ending = run.Ended, nil, nil, ending
+	if s.Batch != nil || s.Study != nil {
+		s.Elapsed.Duration = time.Since(s.StartedAt)
+	}
 	labels := workspace.Labels(a.home.ID(), s.ID)
 	switch {
 	case s.Batch != nil:
@@ -62,7 +66,7 @@ func (a *app) abandonAttempt(ctx context.Context, s *run.Status) error {
 	if best, ok := ladder.Best(s); ok {
 		s.Tree = best.Tree
 	}
-	if s.Queue == "" {
+	if s.Queue == "" && s.Of == "" {
 		var unsigned error
 		if s.Receipt.V, unsigned = receipt.Seal(ctx, a.home, a.store, s); unsigned != nil {
 			a.tell("the run has no receipt: " + unsigned.Error())
@@ -72,28 +76,51 @@ func (a *app) abandonAttempt(ctx context.Context, s *run.Status) error {
 }
 
 // abandonPart charges an optimisation all that its sweep or its proposer could have spent.
-func (a *app) abandonPart(ctx context.Context, backend sandbox.Backend, s *run.Status) error {
+func (a *app) abandonPart(ctx context.Context, backend sandbox.Backend, s *run.Status) (err error) {
 	if s.Course.Part == "" {
 		return nil
 	}
-	spend, err := run.Reckon(ctx, a.store, s.Course.Part)
-	s.Spend = s.Plus(spend)
 	if part, missing := run.Load(ctx, a.store, s.Course.Part); missing == nil && part.State != run.Ended {
-		err = errors.Join(err, a.bury(ctx, backend, part, run.End(run.Failed, "its optimisation was terminated")))
+		err = a.bury(ctx, backend, part, withWhole(s, "its optimisation was terminated"))
+	}
+	spend, unknown := run.Reckon(ctx, a.store, s.Course.Part)
+	s.Spend = s.Plus(spend)
+	return errors.Join(err, unknown)
+}
+
+// withWhole is the ending of a part of a run that is being buried.
+func withWhole(whole *run.Status, why string) run.Ending {
+	if whole.Outcome.V == run.Cancelled {
+		return whole.Ending
+	}
+	return run.End(run.Failed, why)
+}
+
+func (a *app) abandonTrials(ctx context.Context, s *run.Status) (err error) {
+	for _, flight := range slices.Clone(s.Standing.InFlight) {
+		landing, unknown := a.abandonTrial(ctx, s, flight.ID)
+		batch.Land(s, landing)
+		err = errors.Join(err, unknown, a.store.Save(ctx, run.LandingRecord(s.ID, s.Standing.Landed()), landing.Trial))
 	}
 	return err
 }
 
-// abandonTrials ends the trials of a benchmark, and charges each all that it could have spent.
-func (a *app) abandonTrials(ctx context.Context, s *run.Status) (err error) {
+// abandonTrial ends a trial, and charges it all that it could have spent. That is its whole lease, unless its
+// benchmark was cancelled for want of a worker: then nothing can be adding to what the store says.
+func (a *app) abandonTrial(ctx context.Context, s *run.Status, id string) (batch.Landing, error) {
 	const why = "its benchmark was terminated"
-	for _, flight := range slices.Clone(s.Standing.InFlight) {
-		landing := batch.Vanished(s, flight.ID, why)
-		if s.Outcome.V == run.Cancelled {
-			landing.Trial.Status, landing.Trial.Reason = trial.Cut, "it was cancelled"
-		}
-		batch.Land(s, landing)
-		err = errors.Join(err, a.client.Terminate(ctx, flight.ID, why), a.store.Save(ctx, run.LandingRecord(s.ID, s.Standing.Landed()), landing.Trial))
+	landing, t := batch.Vanished(s, id, why), &run.Status{}
+	err := errors.Join(a.client.Terminate(ctx, id, why), a.store.LoadIfSaved(ctx, run.StatusRecord(id), t))
+	if err == nil && t.ID != "" && t.State != run.Ended {
+		err = a.bury(ctx, nil, t, withWhole(s, why))
 	}
-	return err
+	switch {
+	case err != nil:
+	case t.Trial != nil: // it had ended, and not yet been counted
+		landing = batch.Landing{Spend: t.Spend, Trial: *t.Trial}
+	case s.Outcome.V == run.Cancelled:
+		landing.Spend, landing.Trial.Cost, landing.Trial.UpperBound = t.Spend, &t.Cost, t.UpperBound
+		landing.Trial.Status, landing.Trial.Reason = trial.Cut, "it was cancelled"
+	}
+	return landing, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/signal"
 	"strings"
 	"syscall"
 
@@ -84,6 +85,7 @@ func readLine(terminal *os.File) chan string {
 			break
 		}
 	}
+	signal.Ignore(syscall.SIGTTIN) // put in the background, the command gives up reading rather than be stopped
 	typed := make(chan string, 1)
 	go func() {
 		defer close(typed)

@@ -43,7 +43,11 @@ func (a *app) pause(ctx context.Context, v view, now bool) (err error) {
 		if err := a.client.Order(ctx, v.ID, run.Order{Kind: run.PauseOrder, By: a.person(ctx, ""), Now: now}); err != nil {
 			return err
 		}
-		heard := func(v view) bool { return v.Pause != nil && (!now || v.still()) }
+		var seen bool
+		heard := func(v view) bool {
+			seen = seen || v.Pause != nil
+			return seen && (v.Pause == nil || !now || v.still())
+		}
 		if v, err = a.steer(ctx, v, role{quiet: true, until: heard}); errors.Is(err, errUnserved) {
 			a.tell(err.Error() + ": the first that does will pause the run")
 		} else if err != nil {
@@ -58,6 +62,8 @@ func (a *app) pause(ctx context.Context, v view, now bool) (err error) {
 		switch {
 		case v.State == run.Ended:
 			a.stdout.line(fmt.Sprintf("run %s has already ended: %s", v.ID, report.Outcome(v.Status)))
+		case v.Pause == nil && v.Queue == "":
+			a.stdout.line(fmt.Sprintf("run %s has been resumed meanwhile", v.ID))
 		case v.Idle():
 			a.stdout.line(fmt.Sprintf("paused with %s spent: %s", report.Cost(v.Spend), resumeOrCancel(v.ID)))
 		default:

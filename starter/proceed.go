@@ -83,7 +83,7 @@ func (a *app) detach(ctx context.Context, v view) (err error) {
 	const patience = 5 * time.Second // for the run to show that it has heard
 	id, log := v.ID, a.home.Run(v.ID, "worker.log")
 	var exited <-chan struct{}
-	if !v.working && v.Queue == "" {
+	if background.Wake(a.home.WorkerLock(id)); !v.working && v.Queue == "" {
 		env := append(os.Environ(), home.Env+"="+string(a.home), "TRACEPARENT="+telemetry.Parent(ctx))
 		if exited, err = background.Start(log, env, "resume", id, "--background"); err != nil {
 			return fmt.Errorf("start the worker: %w", err)

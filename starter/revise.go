@@ -41,10 +41,15 @@ func (a *app) revise(ctx context.Context, v view, o revisionOptions, c course) (
 		}
 		return a.resume(ctx, v, c)
 	}
-	if err := a.reopenable(ctx, v); err != nil {
+	if err := a.reopenable(ctx, v, o); err != nil {
 		return err
 	}
-	if err := a.withOrigin(ctx, v.ID, func(from *origin) error { return a.reopen(ctx, v, o, c, from) }); err != nil {
+	unlock, err := a.claimResults(ctx, v)
+	if err != nil {
+		return err
+	}
+	err = a.withOrigin(ctx, v.ID, func(from *origin) error { return a.reopen(ctx, v, o, c, from) })
+	if unlock(); err != nil {
 		return err
 	}
 	if v, err = a.look(ctx, v.ID); err != nil {
@@ -78,10 +83,11 @@ func (o revisionOptions) raise(s *run.Status) (run.Limits, error) {
 	return asked, nil
 }
 
-func (a *app) reopenable(ctx context.Context, v view) error {
+func (a *app) reopenable(ctx context.Context, v view, o revisionOptions) error {
 	switch {
 	case v.Outcome.V == run.Cancelled:
 		return fault.BadInput("run %s was cancelled, and nothing brings it back: start a new one", v.ID)
+	case v.Outcome.V == run.NotReproduced && len(v.Attempts) > 0 && o.replaces(): // a revision gave it the wrong checks
 	case !slices.Contains([]run.Outcome{run.BudgetExhausted, run.Blocked, run.Failed}, v.Outcome.V):
 		return fault.BadInput("run %s is %s, and has nothing to go on with", v.ID, report.Outcome(v.Status))
 	case (v.Batch != nil || v.Study != nil) && strings.HasPrefix(v.Reason.V, workflowClosed):

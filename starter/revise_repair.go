@@ -72,8 +72,8 @@ func (a *app) replan(ctx context.Context, s *run.Status, r *run.Revision, o revi
 	var p *plan.Plan
 	if o.file == "" {
 		p, err = earlier.WithChecks(o.checks)
-	} else if p, err = a.planOnBase(ctx, s, earlier, r, o, from); err == nil {
-		rungs, err = p.Succeed(earlier)
+	} else {
+		p, rungs, err = a.planOnBase(ctx, s, earlier, r, o, from)
 	}
 	if err != nil {
 		return nil, err
@@ -85,25 +85,25 @@ func (a *app) replan(ctx context.Context, s *run.Status, r *run.Revision, o revi
 }
 
 // planOnBase plans a contract on the tree that a run began with, whatever has become of the working tree. What
-// the contract does not say of limits and of the ladder stays as it is.
-func (a *app) planOnBase(ctx context.Context, s *run.Status, earlier *plan.Plan, r *run.Revision, o revisionOptions, from origin) (*plan.Plan, error) {
+// the contract does not say of limits, the ladder, approvals and notify stays as it is.
+func (a *app) planOnBase(ctx context.Context, s *run.Status, earlier *plan.Plan, r *run.Revision, o revisionOptions, from origin) (*plan.Plan, []run.Rung, error) {
 	if from.Repo == "" {
-		return nil, fault.BadInput("the contract of run %s can be replaced only on the machine that submitted it", s.ID)
+		return nil, nil, fault.BadInput("the contract of run %s can be replaced only on the machine that submitted it", s.ID)
 	}
 	c, err := contract.Read(o.file)
 	if err == nil {
 		err = c.Override(contract.Flags{Checks: o.checks})
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	checkout, err := repo.Open(ctx, from.Repo)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	base, err := checkout.Export(ctx, from.BaseCommit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer base.Close()
 	request := plan.Request{Contract: c, Repo: checkout, Base: base, Ladder: earlier.InUse()}
@@ -112,5 +112,9 @@ func (a *app) planOnBase(ctx context.Context, s *run.Status, earlier *plan.Plan,
 	}
 	r.Limits = plan.Stated(o.limits, plan.Stated(c.Limits, s.Limits))
 	p, _, err := a.build(ctx, request, false)
-	return p, err
+	if err != nil {
+		return nil, nil, err
+	}
+	rungs, err := p.Succeed(earlier, c)
+	return p, rungs, err
 }

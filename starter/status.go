@@ -33,19 +33,21 @@ func (a *app) status(ctx context.Context, v view) error {
 		if v.Study != nil {
 			(&progress{out: out, store: a.store}).showEntries(ctx, v)
 		}
-		switch {
-		case v.State == run.Ended:
+		if v.State == run.Ended {
 			out.summary(report.Summarize(v.Status))
-		case v.OpenRequest() != nil:
-			out.line(report.Activity(v.Status, ""))
-			out.line(fmt.Sprintf("until %s, reply with %s", v.OpenRequest().Deadline.Local().Format("Mon 15:04"), notify.HowToReply(v.ID, *v.OpenRequest())))
-		case v.Pause != nil && v.Idle():
-			out.line(report.Activity(v.Status, ""))
+			return
+		}
+		if v.Idle() || !v.working {
+			v.Action = ""
+		}
+		out.line(report.Activity(v.Status, v.Action))
+		open := v.OpenRequest()
+		if open != nil {
+			out.line(fmt.Sprintf("until %s, reply with %s", open.Deadline.Local().Format("Mon 15:04"), notify.HowToReply(v.ID, *open)))
+		}
+		if v.Pause != nil && v.Idle() {
 			out.line(fmt.Sprintf("paused by %s: %s", text.Line(v.Pause.By, 100), resumeOrCancel(v.ID)))
-		case v.working:
-			out.line(report.Activity(v.Status, v.Action))
-		default:
-			out.line(report.Activity(v.Status, ""))
+		} else if !v.working {
 			out.line("it has no worker: " + resumeOrCancel(v.ID))
 		}
 	})

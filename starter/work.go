@@ -32,6 +32,7 @@ func (a *app) work(ctx context.Context, v view, r role) (view, error) {
 	if v.Queue == "" {
 		release, err := background.Hold(ctx, a.home.WorkerLock(v.ID))
 		if errors.Is(err, background.ErrHeld) {
+			background.Wake(a.home.WorkerLock(v.ID))
 			return a.follow(ctx, v.ID, r, nil)
 		} else if err != nil {
 			return v, err

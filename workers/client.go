@@ -147,7 +147,9 @@ func (c *Client) link(id, execution string) string {
 func whileUnavailable(ctx context.Context, call func() error) error {
 	for {
 		err := call()
-		if _, unavailable := errors.AsType[*serviceerror.Unavailable](err); !unavailable {
+		_, unavailable := errors.AsType[*serviceerror.Unavailable](err)
+		_, overslept := errors.AsType[*serviceerror.DeadlineExceeded](err) // as after Ctrl-Z
+		if !unavailable && !overslept && !errors.Is(err, context.DeadlineExceeded) {
 			return err
 		}
 		select {

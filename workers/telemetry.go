@@ -44,7 +44,7 @@ func Observe(ctx context.Context, version string, tell func(string)) (_ context.
 		resource.WithTelemetrySDK(), resource.WithFromEnv())
 	stopTraces, traceErr := exportTraces(ctx, traces, self)
 	stopMetrics, metricErr := exportMetrics(ctx, metrics, self)
-	if err = errors.Join(err, traceErr, metricErr); err != nil {
+	if err = cmp.Or(err, traceErr, metricErr); err != nil {
 		otel.Handle(err)
 	}
 	inherited := propagation.MapCarrier{"traceparent": os.Getenv("TRACEPARENT"), "tracestate": os.Getenv("TRACESTATE")}

@@ -3,6 +3,7 @@ package workflows
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -15,14 +16,20 @@ var errUnanswered = errors.New("nobody replied")
 
 // takeReplies has the workflow refuse, before it is in the history, a reply that nothing is waiting for.
 func (i *inquiry) takeReplies(ctx workflow.Context) error {
+	admit := func(ctx workflow.Context, reply run.Reply) error {
+		if open := i.OpenRequest(); open != nil && workflow.Now(ctx).After(open.Deadline) { // with no worker, its timer has yet to be seen
+			return fmt.Errorf("the deadline of request %d has passed: `proofloop resume %s` shows how to go on", open.N, i.ID)
+		}
+		return i.Admit(reply)
+	}
 	return workflow.SetUpdateHandlerWithOptions(ctx, run.ReplyUpdate, func(ctx workflow.Context, reply run.Reply) (run.Request, error) {
-		if err := i.Admit(reply); err != nil { // another may have been admitted in the same task
+		if err := admit(ctx, reply); err != nil { // another may have been admitted in the same task
 			return run.Request{}, err
 		}
 		reply.At = workflow.Now(ctx)
 		i.Take(reply)
 		return i.Requests[reply.Request-1], nil
-	}, workflow.UpdateHandlerOptions{Validator: i.Admit})
+	}, workflow.UpdateHandlerOptions{Validator: admit})
 }
 
 // ask waits for a person, with the run's clock stopped and no agent at work. The request then has their

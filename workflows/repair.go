@@ -43,7 +43,10 @@ func (r repair) run(ctx workflow.Context) (_ run.Ending, err error) {
 		request := ladder.Ask(r.Status)
 		switch step, ending := ladder.Decide(r.Status); {
 		case request != nil:
-			_, err = r.ask(ctx, *request)
+			var answered bool
+			if answered, err = r.ask(ctx, *request); answered && err == nil {
+				err = r.rest(ctx) // a reply lifts no pause, even if it leaves nothing to do but deliver
+			}
 		case step == nil:
 			return ending, nil
 		case r.Pause != nil:

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -60,7 +61,16 @@ func Hold(ctx context.Context, path string) (release func(), err error) {
 	} else if err != nil {
 		return nil, err
 	}
+	_ = os.WriteFile(path, strconv.AppendInt(nil, int64(os.Getpid()), 10), 0o600) // for Wake, which can do without
 	return func() { _ = lock.Close() }, nil
+}
+
+// Wake has the holder of a lock go on, in the background, if Ctrl-Z has stopped it.
+func Wake(path string) {
+	holder, _ := os.ReadFile(path)
+	if pid, _ := strconv.Atoi(string(holder)); pid > 0 && Held(path) {
+		_ = syscall.Kill(pid, syscall.SIGCONT)
+	}
 }
 
 // Held reports whether a process holds a lock.

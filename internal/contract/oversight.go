@@ -60,6 +60,9 @@ func (c *Contract) validateOversight() error {
 	return nil
 }
 
+// States reports whether a key is written, even with nothing under it.
+func (d *Document) States(key string) bool { return d.lines[key] > 0 }
+
 // unattended refuses what would have a trial wait for a person.
 func (d *Document) unattended() error {
 	for _, key := range slices.Sorted(maps.Keys(d.lines)) {

@@ -110,7 +110,11 @@ func (l *Ledger) shortfall(refusal error, least hold) error {
 	if errors.Is(refusal, errOutOfTokens) {
 		return fmt.Errorf("%w: it could use %d, and %d are left", refusal, least.tokens, max(0, l.allowance.Tokens-l.tally.TokensUsed()))
 	}
-	return fmt.Errorf("%w: it could cost %s, and %s is left", refusal, least.amount, max(0, l.allowance.Cost-l.tally.Cost))
+	left := max(0, l.allowance.Cost-l.tally.Cost)
+	if left.String() == least.amount.String() {
+		return fmt.Errorf("%w: it could cost %s, and just under that is left", refusal, least.amount)
+	}
+	return fmt.Errorf("%w: it could cost %s, and %s is left", refusal, least.amount, left)
 }
 
 // countBroken adds to the calls in a row that have broken, or ends the row. The next entry of the

@@ -49,7 +49,7 @@ func Reopen(s *run.Status, r run.Revision, rungs []run.Rung) error {
 		return shortOf(s, run.OutOfTime)
 	}
 	switch step, ending := Decide(s); {
-	case step != nil, Ask(s) != nil:
+	case step != nil, Ask(s) != nil, ending.Outcome.V == run.Verified, ending.Outcome.V == run.NeedsReview:
 		return nil
 	case ending.Outcome.V == run.BudgetExhausted:
 		return shortOf(s, ending.Reason.V)
@@ -78,6 +78,9 @@ func shortOf(s *run.Status, limit string) error {
 // carried is the attempt whose tree deserves judging before any more is spent: one that the run ended in the
 // middle of judging or, under other checks, the one that it would have shown a person.
 func carried(s *run.Status, voids bool) int {
+	if last := s.Reopening(); last.Carries > 0 && last.Attempts == len(s.Attempts) { // the run ended before it got to that
+		return last.Carries
+	}
 	if n := len(s.Attempts); n > 0 && s.Attempts[n-1].Change != "" && s.Attempts[n-1].Tree.V != s.BaseTree {
 		last := s.Attempts[n-1]
 		_, refused := last.Blocker()

@@ -40,8 +40,9 @@ func (p *Plan) WithChecks(commands []string) (*Plan, error) {
 	return &revised, nil
 }
 
-// Succeed makes p the plan of a run that has had another. It gives the rungs that are new, which follow the earlier ones.
-func (p *Plan) Succeed(earlier *Plan) (rungs []run.Rung, err error) {
+// Succeed makes p, which is of c, the plan of a run that has had another. It gives the rungs that are new, which
+// follow the earlier ones.
+func (p *Plan) Succeed(earlier *Plan, c *contract.Contract) (rungs []run.Rung, err error) {
 	if p.Base.ID != earlier.Base.ID {
 		return nil, fault.BadInput("the run's base cannot be made again from its repo, so its contract cannot be replaced: start a new run")
 	}
@@ -51,6 +52,12 @@ func (p *Plan) Succeed(earlier *Plan) (rungs []run.Rung, err error) {
 	p.Ladder = slices.Concat(earlier.Ladder[:p.Replaced], p.Ladder)
 	for i := range p.Approvals.Rungs {
 		p.Approvals.Rungs[i] += p.Replaced
+	}
+	if !c.States("approvals") {
+		p.Approvals = earlier.Approvals
+	}
+	if !c.States("notify") {
+		p.Notify = earlier.Notify
 	}
 	return rungs, nil
 }

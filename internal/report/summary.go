@@ -103,6 +103,9 @@ func explain(s *run.Status) (meaning, next string) {
 	}
 	switch s.Reason.V {
 	case run.PassesOnBase:
+		if len(s.Attempts) > 0 {
+			return "its new checks pass on the base, so they would prove nothing", resume + " with -f or --check that fail there; its work is kept"
+		}
 		return "the checks already pass, so there is nothing to repair", "if they fail for you, compare with the sandbox's output: " + logs
 	case run.Flaky:
 		return s.Base.Summary + ", so a pass would prove nothing", "make the check deterministic; both outputs are in " + logs
@@ -133,6 +136,6 @@ func explain(s *run.Status) (meaning, next string) {
 		}
 		return "the run's time ran out", resume + " --time TIME, with a higher total"
 	default:
-		return "the attempts ran out", "see " + logs + "; then " + resume + " --attempts N, or -f with a stronger model"
+		return "the attempts ran out", "see " + logs + "; then " + resume + " --attempts N, or -f with its contract and a stronger ladder"
 	}
 }
