@@ -36,7 +36,7 @@ func (a *app) cancel(ctx context.Context, v view) (err error) {
 }
 
 func (a *app) end(ctx context.Context, v view) (view, error) {
-	if err := a.reach(ctx, v); err != nil {
+	if _, _, err := a.reach(ctx, v); err != nil {
 		return v, err
 	}
 	if err := a.client.Cancel(ctx, v.ID); err != nil {
@@ -55,14 +55,4 @@ func (a *app) end(ctx context.Context, v view) (view, error) {
 	}
 	v.Worker = new(false)
 	return v, a.bury(ctx, nil, v.Status, run.End(run.Cancelled, ""))
-}
-
-// reach makes sure that a run has a workflow to be told something. Its submitter may have been killed before it
-// got that far, and a later resume would start one that had heard nothing.
-func (a *app) reach(ctx context.Context, v view) error {
-	if err := a.connect(ctx); err != nil {
-		return err
-	}
-	_, _, err := a.client.Start(ctx, v.Status)
-	return err
 }

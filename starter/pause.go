@@ -37,7 +37,7 @@ func (a *app) pause(ctx context.Context, v view, now bool) (err error) {
 	}
 	if v.State != run.Ended {
 		now = now || !v.working // it would never get to a boundary
-		if err := a.reach(ctx, v); err != nil {
+		if _, _, err := a.reach(ctx, v); err != nil {
 			return err
 		}
 		if err := a.client.Order(ctx, v.ID, run.Order{Kind: run.PauseOrder, By: a.person(ctx, ""), Now: now}); err != nil {

@@ -26,11 +26,8 @@ type course struct {
 // proceed takes a run that has not ended to its end: as its worker, in the background, or by watching the
 // worker that it has. One that is paused is told to go on.
 func (a *app) proceed(ctx context.Context, v view, c course) (err error) {
-	if err := a.connect(ctx); err != nil {
-		return err
-	}
 	telemetry.Tag(ctx, v.ID)
-	link, started, err := a.client.Start(ctx, v.Status)
+	link, started, err := a.reach(ctx, v)
 	if err != nil {
 		return err
 	}
@@ -62,6 +59,18 @@ func (a *app) proceed(ctx context.Context, v view, c course) (err error) {
 		return err
 	}
 	return a.conclude(ctx, now)
+}
+
+// reach makes sure that a run has a workflow to be told something. Its submitter may have been killed before it
+// got that far, and a later resume would start one that had heard nothing.
+func (a *app) reach(ctx context.Context, v view) (link string, started bool, err error) {
+	if err := a.connect(ctx); err != nil {
+		return "", false, err
+	}
+	if link, started, err = a.client.Start(ctx, v.Status); err == nil && !started && !v.working {
+		err = a.client.Unstick(ctx, v.ID)
+	}
+	return link, started, err
 }
 
 // stopped is the error of a command that was interrupted.

@@ -116,7 +116,7 @@ func (a *app) reply(ctx context.Context, v view, reply run.Reply) error {
 	case err != nil:
 		return fault.BadInput("%w", err)
 	}
-	if err := a.reach(ctx, v); err != nil {
+	if _, _, err := a.reach(ctx, v); err != nil {
 		return err
 	}
 	request, err := a.update(ctx, v, reply)

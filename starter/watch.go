@@ -32,7 +32,7 @@ func (a *app) observe(ctx context.Context, v view) (view, error) {
 	if v.Queue == "" || v.State == run.Ended || v.Of != "" {
 		return a.follow(ctx, v.ID, role{}, nil)
 	}
-	if err := a.reach(ctx, v); err != nil {
+	if _, _, err := a.reach(ctx, v); err != nil {
 		return v, err
 	}
 	return a.work(ctx, v, role{})

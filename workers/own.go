@@ -34,16 +34,21 @@ func (c *Client) Serve(ctx context.Context, id string, m Means, clerk bool) (sto
 // ownQueue is a run's own, so that its keys come from the shell that started it and no other.
 func (c *Client) ownQueue(id string) string { return "proofloop-" + c.home.ID() + "-" + id }
 
+// Unstick is for a run that has lost its worker. What its workflow is told next would wait 5s for that one.
+func (c *Client) Unstick(ctx context.Context, id string) error {
+	_, err := c.temporal.WorkflowService().ResetStickyTaskQueue(ctx, &workflowservice.ResetStickyTaskQueueRequest{
+		Namespace: c.namespace, Execution: &common.WorkflowExecution{WorkflowId: id},
+	})
+	return unlessGone(err)
+}
+
 // reclaim hands back what a dead worker held, of a run and of its trials, rather than waiting for its timeouts.
 func (c *Client) reclaim(ctx context.Context, id string) error {
 	found, err := c.temporal.DescribeWorkflowExecution(ctx, id, "")
 	if err != nil {
 		return unlessGone(err)
 	}
-	_, err = c.temporal.WorkflowService().ResetStickyTaskQueue(ctx, &workflowservice.ResetStickyTaskQueueRequest{
-		Namespace: c.namespace, Execution: &common.WorkflowExecution{WorkflowId: id},
-	})
-	errs := []error{unlessGone(err)} // each of these may have timed out or ended meanwhile
+	errs := []error{c.Unstick(ctx, id)} // each of these may have timed out or ended meanwhile
 	died := temporal.NewApplicationErrorWithOptions("its worker died", "WorkerDied", temporal.ApplicationErrorOptions{NextRetryDelay: time.Millisecond})
 	for _, pending := range found.GetPendingActivities() {
 		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
