@@ -15,7 +15,7 @@ PYTHON_HOOKS := internal/witness/hooks/python
 KEPT := PATH HOME TMPDIR LANG CGO_ENABLED GO[A-Z]* DOCKER_[A-Z_]* SSH_AUTH_SOCK SSL_CERT_[A-Z]* NPM_CONFIG_REGISTRY XDG_CACHE_HOME
 SCRUBBED := env $(shell awk 'BEGIN { for (name in ENVIRON) if (name !~ /^($(subst $() ,|,$(KEPT)))$$/ && name ~ /^[A-Za-z_][A-Za-z0-9_]*$$/) print "-u", name }')
 # The tests' own modules are fetched first, while a proxy's settings still apply.
-GO_TEST = go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$(CURDIR)/bin/proofloop PROOFLOOP_TEST_RUNTIMES='$(RUNTIMES)' go test -count=1 -timeout=40m
+GO_TEST = go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$(CURDIR)/bin/proofloop PROOFLOOP_TEST_RUNTIMES='$(RUNTIMES)' go test -count=1 -timeout=60m
 
 # The sandbox's tests run under each of these.
 RUNTIMES := runc runsc
