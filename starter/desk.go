@@ -66,13 +66,13 @@ func (d *desk) invite(open run.Request) {
 	if !d.typing || !d.attended() || err != nil || group != syscall.Getpgrp() {
 		return
 	}
+	if d.reading == nil { // before the invitation, since it drops what has been typed so far
+		d.reading = readLine(d.stdin)
+	}
 	if open.Topic == run.Question {
 		d.tell("or type the answer here, and press Enter:")
 	} else {
 		d.tell("or type yes or no here, and press Enter:")
-	}
-	if d.reading == nil {
-		d.reading = readLine(d.stdin)
 	}
 }
 
