@@ -258,12 +258,15 @@ END`}
 
 func (e engine) TestACallThatWasGivenUpGoesToNoOtherListener(t *testing.T) {
 	box := e.start(t, sandbox.Spec{})
-	next := func(listener net.Listener) string {
-		conn, err := listener.Accept()
-		require.NoError(t, err)
-		said, _ := bufio.NewReader(conn).ReadString('\n')
-		listener.Close()
-		conn.Close()
+	// The call that was given up may still be offered, with nothing in it.
+	next := func(listener net.Listener) (said string) {
+		defer listener.Close()
+		for said == "" {
+			conn, err := listener.Accept()
+			require.NoError(t, err)
+			t.Cleanup(func() { conn.Close() })
+			said, _ = bufio.NewReader(conn).ReadString('\n')
+		}
 		return said
 	}
 	first, err := box.TakeCalls(t.Context(), 8123)
@@ -275,7 +278,9 @@ func (e engine) TestACallThatWasGivenUpGoesToNoOtherListener(t *testing.T) {
 
 	second, err := box.TakeCalls(t.Context(), 8123)
 	require.NoError(t, err)
-	assert.Empty(t, next(second))
+	again := sandbox.Command{ID: "again", Script: "sleep 0.5; exec 3<>/dev/tcp/127.0.0.1/8123; echo another >&3; sleep 600"}
+	go func() { _, _ = box.Run(t.Context(), again) }()
+	assert.Equal(t, "another\n", next(second))
 }
 
 func (e engine) TestASandboxGoesByLabelOrByItself(t *testing.T) {
@@ -341,15 +346,15 @@ func (e engine) TestEachSandboxHasItsOwnServices(t *testing.T) {
 	again, err := e.Attach(t.Context(), box.ID())
 	require.NoError(t, err)
 	require.NoError(t, again.Serve(t.Context(), db))
-	output, _ := sh(t, box, fetch)
+	output, _ := sh(t, again, fetch)
 	assert.Equal(t, "one", output)
 	output, _ = sh(t, other, fetch)
 	assert.Regexp(t, "refused|Cannot assign|unreachable", output)
 
 	require.NoError(t, again.StopServices(t.Context()))
-	require.NoError(t, box.StopServices(t.Context()))
-	require.NoError(t, box.Serve(t.Context(), service(`cd /tmp; cat name >was 2>&1; mv was name; exec python3 -m http.server 5432`, "")))
-	output, _ = sh(t, box, fetch)
+	require.NoError(t, again.StopServices(t.Context()))
+	require.NoError(t, again.Serve(t.Context(), service(`cd /tmp; cat name >was 2>&1; mv was name; exec python3 -m http.server 5432`, "")))
+	output, _ = sh(t, again, fetch)
 	assert.Contains(t, output, "No such file")
 
 	err = other.Serve(t.Context(), service("echo no password was given; exit 7", ""))
