@@ -20,7 +20,7 @@ GO_TEST = go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$
 # The sandbox's tests run under each of these.
 RUNTIMES := runc runsc
 
-.PHONY: build image ready demo test bench chaos battery histories lint release
+.PHONY: build image ready demo test bench levers chaos battery histories lint release
 
 build:
 	@test -e bin/proofloop || echo "Building proofloop. The first build compiles Temporal's server, which takes many minutes." >&2
@@ -48,11 +48,17 @@ test: ready
 bench: ready
 	@$(GO_TEST) -run='^$$' -bench=Repair -benchtime=10x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=Delays -benchtime=10x ./e2e
+	@$(GO_TEST) -run='^$$' -bench=Clusters -benchtime=2x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=Gates -benchtime=3x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=. ./internal/gateway
 	@$(GO_TEST) -run='^$$' -bench=TenThousand -benchtime=1x ./e2e
 	@docker/harbor.sh >/dev/null
 	@$(GO_TEST) -run='^$$' -bench=Harbor -benchtime=1x ./e2e
+
+# make levers TRIALS=10
+TRIALS := 3
+levers: ready
+	@$(GO_TEST) ./e2e -timeout=0 -run='^$$' -bench=Levers -benchtime=1x -levers.trials=$(TRIALS)
 
 # make chaos SEED=7 KILLS=500
 SEED := 1
@@ -76,7 +82,7 @@ lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK) $(TOOLS)/python/bin/shellcheck $(NODE_MO
 	$(WORKFLOWCHECK) ./workflows
 	$(TOOLS)/python/bin/ruff check examples
 	$(TOOLS)/python/bin/ruff format --check examples
-	$(TOOLS)/python/bin/mypy --strict examples/search-agent examples/optimize examples/demo/project/fare.py
+	$(TOOLS)/python/bin/mypy --strict examples/search-agent examples/levers examples/optimize examples/demo/project/fare.py
 	$(TOOLS)/python/bin/mypy --strict $$(find examples/corpus/*/repo examples/corpus/*/environment -name '*.py' ! -path '*/tests/*')
 	for step in examples/corpus/*/steps/*/solution; do $(TOOLS)/python/bin/mypy --strict $$step || exit; done
 	$(TOOLS)/python/bin/ruff check $(PYTHON_HOOKS)

@@ -19,12 +19,19 @@ import (
 // last checkpoint, in the same sandbox if that still runs, on what is left of the allowance.
 func (a *Activities) RunAgent(ctx context.Context, task run.AgentTask) (run.Work, error) {
 	t, err := a.shift(ctx, task)
-	if err == nil && !t.saved.Done {
-		if err = t.takeOver(ctx, t.saved); err == nil {
-			err = t.metered(ctx, (&attempt{shift: t}).work)
-		}
+	if err == nil {
+		err = t.workOnTree(ctx)
 	}
 	return t.saved.Work, a.failure(ctx, err)
+}
+
+func (t *shift) workOnTree(ctx context.Context) error {
+	if t.saved.Done {
+		return nil
+	} else if err := t.takeOver(ctx, t.saved); err != nil {
+		return err
+	}
+	return t.metered(ctx, (&attempt{shift: t}).work)
 }
 
 // attempt is a shift on a tree.
@@ -104,16 +111,18 @@ func (t *attempt) open(ctx context.Context) error {
 		open = t.site.ForReader
 	}
 	if t.workspace, err = open(ctx, t.saved.Work.Candidate(), kit); err == nil {
-		t.saved.Sandbox, t.saved.Rung = t.workspace.ID(), t.status.Current.Rung
+		t.saved.Sandbox, t.saved.Rung, t.saved.Step = t.workspace.ID(), t.status.Current.Rung, t.task.Step
 	}
 	return err
 }
 
 func (t *attempt) word(ctx context.Context) (string, error) {
-	if len(t.site.Plan.Visible) == 0 {
+	if t.task.Reviews.ID != "" {
+		return prompt.Review(ctx, t.site, &t.status, t.task.Reviews)
+	} else if len(t.site.Plan.Visible) == 0 {
 		return t.site.Plan.Objective, nil
 	}
-	packet, err := prompt.Assemble(ctx, t.site, &t.status, t.task.Time.Duration)
+	packet, err := prompt.Assemble(ctx, t.site, &t.status, t.task)
 	if err != nil {
 		return "", err
 	}
@@ -122,7 +131,10 @@ func (t *attempt) word(ctx context.Context) (string, error) {
 
 // inherit starts an attempt from the incumbent tree, and from the conversation that it continues.
 func (t *attempt) inherit(ctx context.Context) error {
-	_, incumbent := ladder.Incumbent(&t.status)
+	incumbent := t.task.Reviews
+	if incumbent.ID == "" {
+		_, incumbent = ladder.Incumbent(&t.status)
+	}
 	t.saved.Work.Tree, t.saved.Work.Change = run.Known(incumbent.ID), incumbent.Change
 	if !t.status.Current.Continues {
 		return nil
@@ -170,7 +182,7 @@ func (t *attempt) finish(ctx context.Context) (err error) {
 		return err
 	}
 	t.workspace.Discard()
-	if _, decided := ladder.Triage(&t.status, t.saved.Work); !decided {
+	if _, decided := ladder.Triage(&t.status, t.saved.Work); !decided && !t.rung.ReadOnly && t.task.Step == nil { // a run has one stock
 		t.site.Stock(ctx)
 	}
 	return nil

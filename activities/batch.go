@@ -63,7 +63,7 @@ func lease(ctx context.Context, task run.AgentTask) *gateway.Lease {
 	return &gateway.Lease{Granted: max(0, task.Lease-task.Spent), Extend: func(ctx context.Context, need money.USD) (granted money.USD, err error) {
 		update, err := temporal.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
 			WorkflowID: task.Of, UpdateName: run.LeaseUpdate, WaitForStage: client.WorkflowUpdateStageCompleted,
-			Args: []any{run.LeaseRequest{ID: task.Run, Need: task.Spent + need}},
+			Args: []any{run.LeaseRequest{ID: task.Run, Need: task.Spent + need, Attempt: task.Attempt, Fanout: task.Fanout, Spent: task.Spent}},
 		})
 		if err == nil {
 			err = update.Get(ctx, &granted)

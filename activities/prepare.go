@@ -1,11 +1,13 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/adapter"
 	"github.com/proofloop/proofloop/internal/agent"
+	"github.com/proofloop/proofloop/internal/council"
 	"github.com/proofloop/proofloop/internal/gate"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/workspace"
@@ -23,13 +25,20 @@ func (a *Activities) Prepare(ctx context.Context, task run.Task) (run.Prepared, 
 				Name: g.Name, Title: g.Title, Criterion: g.Criterion, Static: g.Static, Applies: g.Applies(site.Plan, results),
 			})
 		}
-		switch {
-		case err == nil && site.Plan.Review != nil:
-			site.Stock(ctx)
-		case err == nil && (summary.Reproduced() || len(site.Plan.Visible) == 0):
-			err = probeAgents(ctx, site)
+		if site.Plan.Tactics.Council != nil {
+			prepared.Gates = append(prepared.Gates, council.Gate)
 		}
-		return err
+		switch {
+		case err != nil:
+			return err
+		case site.Plan.Review != nil:
+			site.Stock(ctx)
+		case summary.Reproduced():
+			err = a.sizeUp(ctx, site.Plan, task, results.Failures(site.Plan, site.Source.Manifest), &prepared)
+		case len(site.Plan.Visible) > 0:
+			return nil
+		}
+		return cmp.Or(err, probeAgents(ctx, site))
 	})
 	prepared.Duration.Duration = time.Since(started)
 	return prepared, err
@@ -38,7 +47,7 @@ func (a *Activities) Prepare(ctx context.Context, task run.Task) (run.Prepared, 
 // probeAgents finds out now, before any spend, what would otherwise stop the run on a later rung.
 func probeAgents(ctx context.Context, site *workspace.Site) error {
 	probed := map[string]bool{"": true} // the agents that need only a shell have no bundle
-	for _, rung := range site.Plan.Ladder {
+	for _, rung := range site.Plan.Hands() {
 		kit, err := site.Kit(ctx, rung, func(string) {})
 		if err != nil {
 			return err

@@ -54,7 +54,7 @@ func (a *Activities) freezeLeftover(ctx context.Context, task run.Task, saved ag
 	ctx, cancel := context.WithTimeout(ctx, freezeTimeout)
 	defer cancel()
 	site, err := a.site(ctx, task)
-	if err != nil || site.Source == nil || saved.Rung > 0 && site.Plan.Ladder[saved.Rung-1].ReadOnly {
+	if err != nil || site.Source == nil || site.Plan.Hand(saved.Place()).ReadOnly {
 		return workspace.Frozen{}, err
 	}
 	w, err := site.Attach(ctx, saved.Sandbox)

@@ -1,6 +1,7 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +53,8 @@ func (a *Activities) shift(ctx context.Context, task run.AgentTask) (t *shift, e
 	if err := a.Store.GetJSON(ctx, task.Status, &t.status); err != nil {
 		return t, err
 	}
-	t.rung = t.site.Plan.Ladder[t.status.Current.Rung-1]
+	t.status.Current = cmp.Or(task.Step, t.status.Current)
+	t.rung = t.site.Plan.Hand(*t.status.Current)
 	t.saved, err = agent.LoadCheckpoint(ctx, a.Store, task.Run, task.Attempt)
 	return t, err
 }

@@ -222,9 +222,9 @@ func sandboxes(ts *testscript.TestScript, _ bool, args []string) {
 
 var hostNames = regexp.MustCompile(`("(?:identity|name|taskQueue)": +")[^"]*[@:][^"]*"`)
 
-// record NAME RUN keeps a run's history for the replay test, under `make histories`.
+// record NAME RUN[/CHILD] keeps a run's history for the replay test, under `make histories`.
 func record(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Check(ts.Exec("proofloop", "history", args[1]))
+	ts.Check(ts.Exec("proofloop", append([]string{"history"}, strings.Fields(strings.Replace(args[1], "/", " --child=", 1))...)...))
 	var compact bytes.Buffer
 	ts.Check(json.Compact(&compact, anonymous([]byte(ts.ReadFile("stdout")))))
 	ts.Check(keepHistory(args[0]+".json", append(compact.Bytes(), '\n')))

@@ -55,11 +55,16 @@ func (a *app) bury(ctx context.Context, backend sandbox.Backend, s *run.Status, 
 
 // abandonAttempt keeps what the attempt under way had made, and charges the run all that it could have spent.
 func (a *app) abandonAttempt(ctx context.Context, s *run.Status) error {
-	attempt, begun, err := agent.Unfinished(ctx, a.store, s)
-	if begun {
+	attempts, err := agent.Unfinished(ctx, a.store, s)
+	for _, attempt := range attempts {
 		s.Attempts, s.Elapsed.Duration = append(s.Attempts, attempt), max(s.Elapsed.Duration, attempt.Duration.Duration)
 		s.Spend = s.Counted()
 	}
+	for _, reviewer := range s.Reviewing {
+		progress, unknown := run.LoadProgress(ctx, a.store, s.ID, reviewer.N)
+		s.Spend, err = s.Plus(progress.Tally.Abandoned().Spend), errors.Join(err, unknown)
+	}
+	s.Round, s.Reviewing = nil, nil
 	if s.Commission != nil {
 		return err
 	}

@@ -235,7 +235,7 @@ func (d *doctor) checkAgents(ctx context.Context, box sandbox.Sandbox) (string, 
 		line := name + " " + adapter.All[name].Version
 		if len(lacks) > 0 {
 			line += " (the image lacks " + strings.Join(lacks, " and ") + ")"
-			needed = needed || slices.ContainsFunc(d.contract.Ladder, func(r contract.Rung) bool { return r.Agent == name })
+			needed = needed || slices.ContainsFunc(d.contract.Hands(), func(h contract.Hand) bool { return h.Agent == name })
 		}
 		lines = append(lines, line)
 	}

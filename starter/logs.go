@@ -83,5 +83,5 @@ func (a *app) trajectory(ctx context.Context, v view, n int) error {
 	case n <= len(v.Attempts):
 		saved.Rung = v.Attempts[n-1].Rung
 	}
-	return a.stdout.encode(atif.Of(v.ID, n, p.Ladder[max(saved.Rung, 1)-1], string(system), saved.Transcript, progress.Tally.Spend))
+	return a.stdout.encode(atif.Of(v.ID, n, p.Hand(saved.Place()), string(system), saved.Transcript, progress.Tally.Spend))
 }

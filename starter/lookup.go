@@ -63,6 +63,8 @@ func (a *app) look(ctx context.Context, id string) (view, error) {
 		a.lookAtTrials(ctx, &v)
 	case v.Study != nil:
 		a.lookAtPart(ctx, &v)
+	case len(v.Abreast()) > 0:
+		err = a.lookAbreast(ctx, &v)
 	case v.Current != nil && v.Current.N > len(v.Attempts) && v.State != run.Verifying:
 		err = a.lookAtAttempt(ctx, &v)
 	}
@@ -90,6 +92,24 @@ func (a *app) lookAtAttempt(ctx context.Context, v *view) error {
 	}
 	v.Elapsed.Duration += progress.Elapsed.Duration
 	return err
+}
+
+// lookAbreast adds what the agents that work side by side have spent.
+func (a *app) lookAbreast(ctx context.Context, v *view) error {
+	began := v.Elapsed.Duration
+	for _, step := range v.Abreast() {
+		progress, err := run.LoadProgress(ctx, a.store, v.ID, step.N)
+		if err != nil {
+			return err
+		} else if !v.working {
+			progress.Tally = progress.Tally.Abandoned()
+		}
+		v.Spend, v.calling = v.Plus(progress.Tally.Spend), v.calling || progress.Tally.HeldTokens > 0
+		if v.Elapsed.Duration <= began+progress.Elapsed.Duration { // the one that has worked longest is still at it
+			v.Elapsed.Duration, v.Action = began+progress.Elapsed.Duration, progress.Action
+		}
+	}
+	return nil
 }
 
 // lookAtTrials adds to a benchmark what its trials in flight have spent.

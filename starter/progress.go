@@ -118,7 +118,7 @@ func (p *progress) showActions(ctx context.Context, v view) {
 	}
 	var before money.USD
 	for _, earlier := range v.Attempts[:p.attempt-1] {
-		before += earlier.Cost
+		before += earlier.WithReview().Cost
 	}
 	now, _ := run.LoadProgress(ctx, p.store, v.ID, p.attempt) // the run's story does not depend on it
 	for _, action := range now.Recent {

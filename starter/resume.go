@@ -80,7 +80,7 @@ func (a *app) fitToWork(ctx context.Context, s *run.Status) error {
 	} else if p, err := plan.Load(ctx, a.store, s.Plan); err != nil {
 		return err
 	} else {
-		rungs = p.InUse()
+		rungs = p.Hands()
 	}
 	a.queue = s.Queue
 	backend, err := a.fitFor(ctx, rungs)

@@ -15,10 +15,9 @@ import (
 
 func (a *app) reopenRepair(ctx context.Context, s *run.Status, r run.Revision, o revisionOptions, from origin) (err error) {
 	// Its spend was counted as the run ended. It keeps its number, or the next attempt would take its records for its own.
-	if attempt, begun, err := agent.Unfinished(ctx, a.store, s); err != nil {
+	unfinished, err := agent.Unfinished(ctx, a.store, s)
+	if s.Attempts = append(s.Attempts, unfinished...); err != nil {
 		return err
-	} else if begun {
-		s.Attempts = append(s.Attempts, attempt)
 	}
 	if o.answer != "" {
 		if err := a.answerLate(s, r.Signature, o.answer); err != nil {
@@ -45,9 +44,9 @@ func (a *app) reopenRepair(ctx context.Context, s *run.Status, r run.Revision, o
 // answerLate answers the question on which a run has ended.
 func (a *app) answerLate(s *run.Status, signed run.Signature, answer string) (err error) {
 	n := len(s.Requests)
-	if last := len(s.Attempts); last == 0 || s.Attempts[last-1].Result != run.NeedsInput || n > 0 && s.Requests[n-1].Attempt == last && s.Requests[n-1].Reply != nil {
+	if last := ladder.Latest(s); last.Result != run.NeedsInput || n > 0 && s.Requests[n-1].Attempt == last.N && s.Requests[n-1].Reply != nil {
 		return fault.BadInput("run %s has no question to answer", s.ID)
-	} else if n == 0 || s.Requests[n-1].Attempt != last { // it was never put to anybody
+	} else if n == 0 || s.Requests[n-1].Attempt != last.N { // it was never put to anybody
 		question := ladder.Question(s)
 		question.N, question.AskedAt, question.Deadline, n = n+1, signed.At, signed.At, n+1
 		s.Requests = append(s.Requests, question)
@@ -79,7 +78,7 @@ func (a *app) replan(ctx context.Context, s *run.Status, r *run.Revision, o revi
 		return nil, err
 	}
 	r.Voids, p.Limits = !p.JudgesLike(earlier), r.Limits
-	s.Oversight, s.Objective = p.Oversight(s.Terminal), text.Line(p.Objective, 200)
+	s.Tactics, s.Oversight, s.Objective = p.Tactics, p.Oversight(s.Terminal), text.Line(p.Objective, 200)
 	r.Plan, err = a.store.PutJSON(ctx, p)
 	return rungs, err
 }

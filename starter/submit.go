@@ -42,7 +42,7 @@ func (a *app) build(ctx context.Context, request plan.Request, found bool) (p *p
 	request.Home, request.Gates, request.Store = string(a.home), gate.Optional(), a.store
 	request.Backend, request.Fleet, request.Getenv, request.Tell = backend, a.fleet(), os.Getenv, a.tell
 	if p, baseCommit, err = plan.Build(ctx, request); err == nil && a.queue != "" {
-		err = a.workers.Fit(ctx, p.Ladder)
+		err = a.workers.Fit(ctx, p.Hands())
 	}
 	return p, baseCommit, err
 }
@@ -93,7 +93,7 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 			return err
 		}
 		return a.record(ctx, run.Submission{
-			ID: id, Plan: digest, BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(), Review: p.Review, Oversight: p.Oversight(a.attended()),
+			ID: id, Plan: digest, BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(), Tactics: p.Tactics, Review: p.Review, Oversight: p.Oversight(a.attended()),
 			Objective: text.Line(p.Objective, 200), StartedAt: time.Now().UTC().Truncate(time.Millisecond),
 		}, from)
 	})

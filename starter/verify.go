@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +35,7 @@ type verifyResult struct {
 	Tree     string               `json:"tree"`
 	Gates    []evidence.Record    `json:"gates"`
 	Receipt  run.Nullable[string] `json:"receipt"`
+	run.Spend
 }
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -42,7 +44,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use:   "verify",
 		Short: "Put a change through the gates, and sign a receipt",
 		Long: `Verify judges a change, a person's or an agent's, from its merge base to the working tree or
-to --head. It needs no model and no key. The verdict is verified (exit 0), concerns or blocked (exit 1).
+to --head. Unless it has a council, it needs no model and no key. The verdict is verified (exit 0), concerns or blocked (exit 1).
 
 The rules are the base's proofloop.yaml, or the file named with -f; never the change's own.
 With neither, the check is the base's test suite.`,
@@ -65,6 +67,13 @@ With neither, the check is the base's test suite.`,
 	flags.StringVar(&o.head, "head", "", "the `REF` that has the change (default: the working tree)")
 	flags.StringArrayVar(&o.Checks, "check", nil, "a `COMMAND` that must pass; may be repeated")
 	flags.StringVar(&o.Image, "image", "", "the Docker `IMAGE` that has the check's tools (default: detected from the base)")
+	flags.BoolFunc("review", "have the council review the change; --review=false does without the contract's", func(on string) error {
+		parsed, err := strconv.ParseBool(on)
+		o.Review = &parsed
+		return err
+	})
+	flags.StringVar(&o.Model, "model", "", "the council's model, as `PROVIDER/ID` (default: the contract's, or by whichever key is set)")
+	flags.Func("budget", "the most that the council may spend, in `USD` (default 5)", func(usd string) error { o.Budget = &usd; return nil })
 	flags.StringVar(&o.sarif, "sarif", "", "write the findings as SARIF to `FILE`")
 	flags.StringVar(&o.markdown, "markdown", "", "write a summary for a pull request to `FILE`")
 	flags.StringVar(&o.id, "id", "", "name the run `ID`; the same command again joins that run")
@@ -104,7 +113,7 @@ func outputPath(flag, name string) (string, error) {
 
 // concludeReview writes and prints what an ended review found, and gives its verdict.
 func (a *app) concludeReview(v view, o origin) error {
-	result := verifyResult{run.Version, v.ID, v.Verdict(), v.Ending, v.BaseTree, v.Review.Candidate.ID, []evidence.Record{}, v.Receipt}
+	result := verifyResult{run.Version, v.ID, v.Verdict(), v.Ending, v.BaseTree, v.Review.Candidate.ID, []evidence.Record{}, v.Receipt, v.Spend}
 	if len(v.Attempts) > 0 {
 		result.Gates = v.Attempts[0].Gates
 	}

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/interceptor"
 
 	"github.com/proofloop/proofloop/activities"
+	"github.com/proofloop/proofloop/internal/run"
 )
 
 // slots bounds the steps that a worker runs at once, whichever of its queues they came by.
@@ -50,7 +51,7 @@ func (s *slotted) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteAc
 	if err := s.slots.take(ctx); err != nil {
 		return nil, err
 	}
-	id := activity.GetInfo(ctx).WorkflowExecution.ID
+	id := run.OfWorkflow(activity.GetInfo(ctx).WorkflowExecution.ID)
 	s.slots.count(id, 1)
 	defer func() { s.slots.count(id, -1); <-s.slots.taken }()
 	return s.Next.ExecuteActivity(ctx, in)

@@ -57,7 +57,7 @@ func (c *Client) newWorker(queue string, do *activities.Activities, options work
 	w := worker.New(c.temporal, queue, options)
 	w.RegisterActivity(do)
 	if !options.DisableWorkflowWorker {
-		for _, workflow := range []any{workflows.Repair, workflows.Verify, workflows.Benchmark, workflows.Trial, workflows.Optimize, workflows.Propose, workflows.Survey} {
+		for _, workflow := range []any{workflows.Repair, workflows.Verify, workflows.Benchmark, workflows.Trial, workflows.Optimize, workflows.Propose, workflows.Survey, workflows.Attempt, workflows.Review} {
 			w.RegisterWorkflow(workflow)
 		}
 	}

@@ -72,18 +72,12 @@ func (b *benchmark) run(ctx workflow.Context) error {
 	return b.handOver(ctx)
 }
 
-// heed takes the orders that have arrived. A benchmark's boundary is its trials' ends, so they hear of no
-// other pause than one that cannot wait.
+// heed takes the orders that have arrived.
 func (b *benchmark) heed(ctx workflow.Context) {
 	halted := b.PausesNow()
-	if b.takeOrders(ctx); b.PausesNow() == halted {
-		return
+	if b.takeOrders(ctx); b.PausesNow() != halted {
+		b.forward(ctx, b.orderForParts(), b.Standing.Flying()...)
 	}
-	order := run.Order{Kind: run.ResumeOrder}
-	if b.PausesNow() {
-		order = run.Order{Kind: run.PauseOrder, By: b.Pause.By, Now: true}
-	}
-	b.forward(ctx, order, b.Standing.Flying()...)
 }
 
 // show saves how far the benchmark has got, and publishes that it has paused or gone on.

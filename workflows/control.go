@@ -42,7 +42,7 @@ func (i *inquiry) rest(ctx workflow.Context) error {
 	if _, err := i.publish(ctx, run.Paused); err != nil {
 		return err
 	}
-	if i.Commission != nil {
+	if i.Commission != nil || i.aside {
 		i.reportRest(ctx)
 	}
 	err := i.attend(ctx, func() bool { return i.Pause == nil }, func([]run.Order) {})
@@ -52,9 +52,21 @@ func (i *inquiry) rest(ctx workflow.Context) error {
 	return err
 }
 
-// reportRest tells an optimisation that its part has paused, which is when it has.
+// reportRest tells a run that its part has paused, which is when it has.
 func (i *inquiry) reportRest(ctx workflow.Context) {
-	_ = workflow.SignalExternalWorkflow(ctx, i.Of, "", run.RestedSignal, i.ID).Get(ctx, nil) // it may have been terminated
+	whole := i.Of
+	if i.aside {
+		whole = i.ID
+	}
+	_ = workflow.SignalExternalWorkflow(ctx, whole, "", run.RestedSignal, workflow.GetInfo(ctx).WorkflowExecution.ID).Get(ctx, nil) // it may have been terminated
+}
+
+// orderForParts is for those whose ends are the run's boundary, and so hear of no pause but one that cannot wait.
+func (i *inquiry) orderForParts() run.Order {
+	if i.PausesNow() {
+		return run.Order{Kind: run.PauseOrder, By: i.Pause.By, Now: true}
+	}
+	return run.Order{Kind: run.ResumeOrder}
 }
 
 // forward gives an order to the parts that are under way. One that has just ended has no need of it.

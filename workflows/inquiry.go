@@ -22,6 +22,10 @@ type inquiry struct {
 	orders   workflow.ReceiveChannel
 	starting []workflow.Future // of children
 	records  int               // of the status, by this execution
+	fanouts  int               // the times that it has had agents work side by side
+
+	// aside means that the status is a copy, for a part of the run's work. It is never published.
+	aside bool
 }
 
 func begin(ctx workflow.Context, status *run.Status) (*inquiry, error) {
@@ -37,11 +41,13 @@ func (i *inquiry) reproduce(ctx workflow.Context) error {
 		return err
 	}
 	i.Base, i.gates, i.prepared = &prepared.Base, prepared.Gates, prepared.Duration.Duration
-	i.Elapsed.Duration += prepared.Duration.Duration
+	if i.Elapsed.Duration += prepared.Duration.Duration; len(i.Attempts) == 0 { // or the run has been reopened, and has had its start
+		i.Route, i.Partition = prepared.Route, prepared.Partition
+	}
 	return nil
 }
 
-// examine runs the gates in order, up to the first that refuses the tree. A person, who will mend all
+// examine runs the gates that a tree has yet to meet, in order, up to the first that refuses the tree. A person, who will mend all
 // that is wrong at once, also hears from those that only read the change.
 func (i *inquiry) examine(ctx workflow.Context, attempt *run.Attempt) error {
 	if ctx.Err() != nil {
@@ -53,11 +59,11 @@ func (i *inquiry) examine(ctx workflow.Context, attempt *run.Attempt) error {
 	if err := i.expect(ctx, attempt); err != nil {
 		return err
 	}
-	for _, gate := range i.gates {
+	for _, gate := range i.gates[len(attempt.Gates):] {
 		if _, refused := attempt.Blocker(); refused && (i.Review == nil || !gate.Static) {
 			break
 		}
-		record, err := i.runGate(ctx, gate, *attempt)
+		record, err := i.runGate(ctx, gate, attempt)
 		if err != nil {
 			return err
 		}
@@ -68,16 +74,18 @@ func (i *inquiry) examine(ctx workflow.Context, attempt *run.Attempt) error {
 
 // expect puts the digest of what must be seen in the history, where it stands before any result.
 func (i *inquiry) expect(ctx workflow.Context, attempt *run.Attempt) error {
-	if !slices.ContainsFunc(i.gates, func(gate run.GateStep) bool { return gate.Name == run.ExpectationsGate }) {
+	if len(attempt.Gates) > 0 || !slices.ContainsFunc(i.gates, func(gate run.GateStep) bool { return gate.Name == run.ExpectationsGate }) {
 		return nil
 	}
 	task := run.ExpectTask{Plan: i.Plan, Baseline: i.Base.Results, Fixes: attempt.Claim.Fixes}
 	return workflow.ExecuteLocalActivity(storing(ctx, "write down the expectations"), do.Expect, task).Get(ctx, &attempt.Expectations)
 }
 
-func (i *inquiry) runGate(ctx workflow.Context, gate run.GateStep, attempt run.Attempt) (record evidence.Record, err error) {
+func (i *inquiry) runGate(ctx workflow.Context, gate run.GateStep, attempt *run.Attempt) (record evidence.Record, err error) {
 	if !gate.Applies {
 		return evidence.NotApplied(gate.Name, gate.Criterion, attempt.Tree.V), nil
+	} else if gate.Name == run.ReviewGate {
+		return i.convene(ctx, attempt)
 	}
 	task := run.GateTask{
 		Task: i.task(ladder.TimeToVerify(i.Status)), Gate: gate.Name, Candidate: attempt.Candidate(), Baseline: i.Base.Results,
@@ -93,6 +101,7 @@ func (i *inquiry) end(ctx workflow.Context, ending run.Ending, cause error) erro
 	cause = i.conclude(ctx, ending, cause)
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	i.release(ctx)
+	i.remember(ctx)
 	i.seal(ctx)
 	if _, err := i.publish(ctx, run.Ended); err != nil {
 		return err
@@ -130,6 +139,16 @@ func (i *inquiry) remove(ctx workflow.Context, activity any) {
 	}
 }
 
+// remember leaves what the run has learnt for later ones, which can do without.
+func (i *inquiry) remember(ctx workflow.Context) {
+	if !i.Tactics.Memory || len(i.Attempts) == 0 || i.Base == nil || i.Base.Failure == "" {
+		return
+	}
+	if err := workflow.ExecuteLocalActivity(quick(ctx, "remember the run"), do.Remember, *i.Status).Get(ctx, nil); err != nil {
+		workflow.GetLogger(ctx).Warn("The run is not in its repo's memory.", "error", err)
+	}
+}
+
 // seal signs the run's receipt. A run that cannot be signed keeps its result, and has no receipt. That of a
 // fleet's run is signed by the machine that submitted it, which alone has the key that its user knows.
 func (i *inquiry) seal(ctx workflow.Context) {
@@ -143,7 +162,9 @@ func (i *inquiry) seal(ctx workflow.Context) {
 
 // publish shows the run's state in the store and in Temporal's lists.
 func (i *inquiry) publish(ctx workflow.Context, state run.State) (digest store.Digest, err error) {
-	i.State = state
+	if i.State = state; i.aside {
+		return "", nil
+	}
 	if best, ok := ladder.Best(i.Status); ok {
 		i.Tree = best.Tree
 	}

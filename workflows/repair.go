@@ -52,7 +52,7 @@ func (r repair) run(ctx workflow.Context) (_ run.Ending, err error) {
 		case r.Pause != nil:
 			err = r.rest(ctx)
 		default:
-			err = r.attempt(ctx, step)
+			err = r.take(ctx, step)
 		}
 	}
 	return run.Ending{}, err
@@ -67,37 +67,60 @@ func (r repair) recall(ctx workflow.Context) error {
 	return workflow.ExecuteLocalActivity(storing(ctx, "recall the run"), do.Recall, r.From).Get(ctx, r.Status)
 }
 
-func (r repair) attempt(ctx workflow.Context, step *run.Step) error {
-	if step.Carries > 0 {
+// take takes a step up the ladder: with a rung's candidates, with an agent for each cluster, or with one.
+func (r repair) take(ctx workflow.Context, step *run.Step) error {
+	switch round := ladder.Spread(r.Status, *step); {
+	case len(round) > 0 && round[0].Entrant > 0:
+		return r.race(ctx, round)
+	case len(round) > 0:
+		return r.divide(ctx, round)
+	case step.Carries > 0:
 		r.Current = step
 		return r.judge(ctx, ladder.Carry(r.Status, *step))
 	}
-	work, err := r.runAgent(ctx, step)
-	if err != nil {
-		return r.rescue(ctx, run.Attempt{Step: *step, Work: work}, err)
-	}
-	return r.judge(ctx, run.Attempt{Step: *step, Work: work})
+	attempt, err := r.runAgent(ctx, step)
+	return r.settle(ctx, attempt, err)
 }
 
-// runAgent charges the run what an attempt spent, however it ended.
-func (r repair) runAgent(ctx workflow.Context, step *run.Step) (work run.Work, err error) {
+// runAgent gives an agent all that its run and its rung have left.
+func (r repair) runAgent(ctx workflow.Context, step *run.Step) (run.Attempt, error) {
 	task, err := r.grant(ctx, step)
 	if err != nil {
-		return work, err
+		return run.Attempt{Step: *step}, err
 	}
+	return r.employ(ctx, step, task)
+}
+
+// employ lets an agent work until it has done, or a checkpoint of its tree passes. It charges the run what that
+// cost, however it ended.
+func (r repair) employ(ctx workflow.Context, step *run.Step, task run.AgentTask) (attempt run.Attempt, err error) {
+	attempt.Step = *step
+	working, lookout := r.postLookout(ctx, task.Task)
 	for again := true; again; {
 		task.Hosts = ladder.Hosts(r.Status)
-		err = r.perform(ctx, job{title: step.Title(), task: &task.Task, activity: do.RunAgent, input: &task}, &work)
-		if again = isType(err, run.YieldedError) && detail(err) != "" && ctx.Err() == nil; again {
+		err = r.perform(working, job{title: step.Title(), task: &task.Task, activity: do.RunAgent, input: &task}, &attempt.Work)
+		if again = isType(err, run.YieldedError) && detail(err) != "" && working.Err() == nil; again {
 			again, err = r.ask(ctx, ladder.AskHost(r.Status, detail(err)))
 			err = cmp.Or(err, errUnanswered)
 		}
 	}
-	if err != nil {
-		work = r.salvage(ctx, task)
+	if lookout.relieve(ctx); err != nil {
+		attempt.Work = r.salvage(ctx, task)
 	}
-	r.charge(work)
-	return work, err
+	if lookout.amend(&attempt); lookout.verified != nil {
+		r.dismiss(ctx, task.Task)
+		err = ctx.Err()
+	}
+	r.charge(attempt.Work)
+	return attempt, err
+}
+
+// settle judges what an agent has left, whether or not it broke off.
+func (r repair) settle(ctx workflow.Context, attempt run.Attempt, broke error) error {
+	if broke != nil {
+		return r.rescue(ctx, attempt, broke)
+	}
+	return r.judge(ctx, attempt)
 }
 
 // nextStep is for a run with no loop, whose ladder has one rung.
@@ -126,12 +149,18 @@ func (r repair) charge(work run.Work) {
 }
 
 // salvage finds what an attempt that never returned had spent, and the tree that it left.
-func (r repair) salvage(ctx workflow.Context, task run.AgentTask) (work run.Work) {
+func (*inquiry) salvage(ctx workflow.Context, task run.AgentTask) (work run.Work) {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	if err := workflow.ExecuteLocalActivity(quick(ctx, "salvage the attempt"), do.Salvage, task.Task).Get(ctx, &work); err != nil {
 		return run.Work{Spend: run.Spend{Cost: task.Allowance, UpperBound: true, Unreported: task.Tokens}}
 	}
 	return work
+}
+
+// dismiss removes the sandbox of an agent that will not go on, though its run may.
+func (*inquiry) dismiss(ctx workflow.Context, task run.Task) {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	_ = workflow.ExecuteLocalActivity(quick(ctx, "remove the sandbox"), do.Dismiss, task).Get(ctx, nil) // or the run's end does
 }
 
 // rescue is for an attempt that broke off. A tree that it had made is kept, and unless the run was cancelled it
@@ -150,12 +179,14 @@ func (r repair) rescue(ctx workflow.Context, attempt run.Attempt, cause error) e
 // judge gives an attempt its result. It is recorded even if verifying breaks: it has been paid for.
 func (r repair) judge(ctx workflow.Context, attempt run.Attempt) (err error) {
 	var decided bool
-	attempt.Gates = []evidence.Record{}
+	attempt.Gates = append([]evidence.Record{}, attempt.Gates...) // which a lookout may have run
 	if attempt.Result, decided = ladder.Triage(r.Status, attempt.Work); !decided || attempt.Carries > 0 {
 		err = r.examine(ctx, &attempt)
 		attempt.Result = ladder.Judge(attempt.Tree.V, attempt.Gates, len(r.gates))
 	}
 	r.Attempts, r.Current = append(r.Attempts, attempt), nil
-	countAttempt(ctx, attempt)
+	if !r.aside {
+		countAttempt(ctx, attempt)
+	}
 	return err
 }

@@ -3,7 +3,10 @@ package workflows
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -22,7 +25,8 @@ import (
 
 var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 
-// world is the real workflow on fake activities. A tree is named for the gate that refuses it.
+// world is the real workflow on fake activities. A tree's first word is the gate that refuses it, and its
+// length is the size of its change.
 type world struct {
 	*testsuite.TestWorkflowEnvironment
 	agentTasks []run.AgentTask
@@ -34,6 +38,12 @@ type world struct {
 	unsignable error
 	oversight  run.Oversight
 	queue      string
+
+	tactics  run.Tactics
+	ladder   []run.Rung
+	prepared run.Prepared // its Route and Partition
+	statuses sync.Map     // by digest
+	mu       sync.Mutex   // for activities that run side by side
 }
 
 func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
@@ -41,13 +51,19 @@ func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
 	suite.SetLogger(quiet)
 	w := &world{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), leftover: "hidden"}
 	w.RegisterActivity(do)
+	w.RegisterWorkflow(Attempt)
+	w.RegisterWorkflow(Review)
+	w.ladder = []run.Rung{{Priced: true}, {Priced: true}}
 	w.gates = []run.GateStep{{Name: "protected"}, {Name: "visible", Applies: true}, {Name: "hidden", Applies: true}}
 	w.OnActivity(do.Prepare, mock.Anything, mock.Anything).Return(func(context.Context, run.Task) (run.Prepared, error) {
-		return run.Prepared{Base: run.Baseline{Failing: []string{"check"}, Distance: evidence.Distance{Failing: 2}}, Gates: w.gates}, nil
+		w.prepared.Base, w.prepared.Gates = run.Baseline{Failing: []string{"check"}, Distance: evidence.Distance{Failing: 2}, Failure: "failure"}, w.gates
+		return w.prepared, nil
 	})
 	w.OnActivity(do.Expect, mock.Anything, mock.Anything).Return(store.Digest("expected"), nil)
 	if agent != nil {
 		w.OnActivity(do.RunAgent, mock.Anything, mock.Anything).Return(func(_ context.Context, task run.AgentTask) (run.Work, error) {
+			w.mu.Lock()
+			defer w.mu.Unlock()
 			w.agentTasks = append(w.agentTasks, task)
 			return agent(task)
 		})
@@ -59,16 +75,26 @@ func newWorld(agent func(run.AgentTask) (run.Work, error)) *world {
 		return "receipt of " + string(s.Outcome.V), w.unsignable
 	})
 	w.OnActivity(do.Record, mock.Anything, mock.Anything, mock.Anything).Return(func(_ context.Context, s run.Status, _ store.Fence) (store.Digest, error) {
+		digest := store.Digest(fmt.Sprintf("%p", &s))
 		w.recorded = s
-		return "status", nil
+		w.statuses.Store(digest, &s)
+		return digest, nil
 	})
+	w.OnActivity(do.Recall, mock.Anything, mock.Anything).Return(func(_ context.Context, digest store.Digest) (run.Status, error) {
+		s, _ := w.statuses.Load(digest)
+		return *s.(*run.Status), nil
+	})
+	w.OnActivity(do.Dismiss, mock.Anything, mock.Anything).Return(nil)
+	w.OnActivity(do.Measure, mock.Anything, mock.Anything).Return(func(_ context.Context, task run.TreesTask) (int, error) { return len(task.Trees[0].ID), nil })
 	return w
 }
 
 func (w *world) gate(_ context.Context, task run.GateTask) (evidence.Record, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.gatesRun = append(w.gatesRun, task.Candidate.ID+"@"+task.Gate)
 	record := evidence.Record{Name: task.Gate, Tree: task.Candidate.ID, Result: evidence.Pass}
-	switch task.Candidate.ID {
+	switch name, _, _ := strings.Cut(task.Candidate.ID, " "); name {
 	case task.Gate:
 		record.Result, record.Distance.Failing = evidence.Fail, 1
 	case "doubtful":
@@ -99,7 +125,7 @@ func trees(names ...string) func(run.AgentTask) (run.Work, error) {
 
 func (w *world) input() RepairInput {
 	return RepairInput{
-		ID: "r", BaseTree: "base", Ladder: []run.Rung{{Priced: true}, {Priced: true}}, Oversight: w.oversight, Queue: w.queue,
+		ID: "r", BaseTree: "base", Ladder: w.ladder, Tactics: w.tactics, Oversight: w.oversight, Queue: w.queue,
 		Limits: run.Limits{
 			Attempts: 6, Budget: money.Dollar,
 			AttemptTimeout: run.Seconds{Duration: 10 * time.Minute}, RunTimeout: run.Seconds{Duration: 30 * time.Minute},

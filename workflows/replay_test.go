@@ -20,6 +20,7 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 	for _, outcome := range []run.Outcome{
 		run.Verified, run.NeedsReview, run.NotReproduced, run.Blocked, run.BudgetExhausted, run.Failed, run.Cancelled,
 		"paused_at_a_boundary", "paused_now", "benchmark_paused", "trial_paused", "optimize_paused", "benchmark_reopened", "optimize_reopened",
+		"candidate_accepted", "candidates_paused", "cluster_failed", "reviewer_objected", "review_blocked_by_the_council",
 		"verify_verified", "verify_concerns", "verify_blocked",
 		"benchmark_finished", "benchmark_budget", "benchmark_infra", "benchmark_cancelled", "benchmark_continued",
 		"trial_repair", "trial_lone", "trial_harbor", "trial_infra", "trial_cut",
@@ -46,7 +47,7 @@ func replay(t *testing.T, path string) {
 	history, err := client.HistoryFromJSON(text, client.HistoryJSONOptions{})
 	require.NoError(t, err)
 	replayer := worker.NewWorkflowReplayer()
-	for _, workflow := range []any{Repair, Verify, Benchmark, Trial, Optimize, Propose} {
+	for _, workflow := range []any{Repair, Verify, Benchmark, Trial, Optimize, Propose, Attempt, Review} {
 		replayer.RegisterWorkflow(workflow)
 	}
 	require.NoError(t, replayer.ReplayWorkflowHistory(quiet, history))

@@ -66,8 +66,8 @@ func (t *sample) runAlone(ctx workflow.Context) (run.Ending, error) {
 		return run.Ending{}, err
 	}
 	step := t.nextStep()
-	work, err := t.runAgent(ctx, step)
-	t.submit(ctx, step, work)
+	attempt, err := t.runAgent(ctx, step)
+	t.submit(ctx, step, attempt.Work)
 	return run.End(run.Finished, ""), err
 }
 
@@ -138,6 +138,7 @@ func (t *sample) land(ctx workflow.Context, cause error) TrialResult {
 		t.release(ctx)
 	}
 	if t.ticket.Form == batch.Repair {
+		t.remember(ctx)
 		t.seal(ctx)
 	}
 	if _, err := t.publish(ctx, run.Ended); err != nil {

@@ -16,7 +16,7 @@ type (
 )
 
 // Verify puts a change that exists already through the gates that a repair's candidates meet. It
-// runs no agent, and calls no model.
+// runs no agent but the reviewers of a council.
 func Verify(ctx workflow.Context, in VerifyInput) (*VerifyResult, error) {
 	if in.Review == nil {
 		return nil, temporal.NewNonRetryableApplicationError("there is no change to verify", run.BadInputError, nil)

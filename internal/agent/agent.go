@@ -5,6 +5,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"slices"
@@ -65,6 +66,7 @@ type Transcript struct {
 	// Inherited is how many of Turns are from the attempt whose conversation this one continues.
 	Inherited int       `json:"inherited,omitempty"`
 	Claim     run.Claim `json:"claim,omitzero"`
+	Said      string    `json:"said,omitempty"`  // all of the claim's reason, if that is too long for a history
 	Notes     []string  `json:"notes,omitempty"` // on how it ended
 	Launch    Launch    `json:"launch,omitzero"`
 }
@@ -124,6 +126,17 @@ func (t *Transcript) Advise() {
 	}
 }
 
+// Replies are where a reviewer may have left its findings, the likeliest first. There is always one.
+func (t *Transcript) Replies() []string {
+	replies := []string{cmp.Or(t.Said, t.Claim.Reason)}
+	for _, turn := range slices.Backward(t.Turns) {
+		if turn.Role != chat.User && strings.TrimSpace(turn.Text) != "" {
+			return append(replies, turn.Text)
+		}
+	}
+	return replies
+}
+
 // TimedOut reports whether the agent was stopped for time.
 func (t *Transcript) TimedOut() bool { return slices.Contains(t.Notes, outOfTime) }
 
@@ -150,6 +163,12 @@ func (t *Transcript) declare(claim run.Claim) {
 		Kind:   text.Line(claim.Kind, 20),
 		Check:  text.Line(claim.Check, 200),
 		Reason: text.Clip(strings.TrimSpace(text.Safe(claim.Reason)), 2000),
+	}
+	if t.Said = ""; len(claim.Reason) > 1000 {
+		t.Said = text.Clip(claim.Reason, 64<<10)
+	}
+	if c := claim.Confidence; c != nil && 0 <= *c && *c <= 1 {
+		t.Claim.Confidence = c
 	}
 	const mostFixes = 20
 	for _, test := range claim.Fixes[:min(len(claim.Fixes), mostFixes)] {

@@ -42,7 +42,8 @@ var tools = []chat.Tool{
 			"needs_input: only a person can say how to go on.", "ready", "cannot_satisfy", "needs_input"),
 		required("reason", "What you changed and why; or the conflict; or the question."),
 		optional("check", "string", "For cannot_satisfy: the name of the check."),
-		optional("fixes", "string", "For ready: tests that you have seen fail without your change and pass with it, one name on each line.")),
+		optional("fixes", "string", "For ready: tests that you have seen fail without your change and pass with it, one name on each line."),
+		optional("confidence", "number", "From 0 to 1: how likely it is that your changes will pass.")),
 }
 
 // tools are those that the rung needs. It is the sandbox that keeps a read-only one from writing.
@@ -64,6 +65,8 @@ type args struct {
 	Reason   string  `json:"reason"`
 	Check    string  `json:"check"`
 	Fixes    string  `json:"fixes"`
+
+	Confidence *float64 `json:"confidence"`
 }
 
 func parse(call chat.Call) (a args, err error) {
@@ -165,7 +168,7 @@ func (l *loop) declareOutcome(a args) (string, error) {
 	case a.Outcome != "ready" && strings.TrimSpace(a.Reason) == "":
 		return "", mistakef("%s needs a reason.", a.Outcome)
 	}
-	l.declare(run.Claim{Kind: a.Outcome, Check: a.Check, Reason: a.Reason, Fixes: strings.Split(a.Fixes, "\n")})
+	l.declare(run.Claim{Kind: a.Outcome, Check: a.Check, Reason: a.Reason, Fixes: strings.Split(a.Fixes, "\n"), Confidence: a.Confidence})
 	return "Recorded.", nil
 }
 

@@ -136,3 +136,26 @@ func TestACostThatTheGatewayCannotSeeIsUnknown(t *testing.T) {
 	assert.Nil(t, Sample(Ticket{Unmetered: true}, s, Play{}).Trial.Cost)
 	assert.Equal(t, new(money.USD(0)), Sample(Ticket{}, s, Play{}).Trial.Cost)
 }
+
+// However agents that share a trial's lease ask, and ask again, what they hold together stays within it.
+func TestSharesNeverPassTheirLease(t *testing.T) {
+	cents := rapid.Map(rapid.IntRange(0, 100), func(n int) money.USD { return money.USD(n) * cent })
+	rapid.Check(t, func(t *rapid.T) {
+		s, spent := benchmark(3*cents.Draw(t, "budget")+cent), money.USD(0)
+		Admit(s, ticket("trial", cent))
+		for fanout := 1; fanout <= 3; fanout++ {
+			held := make([]money.USD, 3)
+			for range 6 {
+				n := rapid.IntRange(0, 2).Draw(t, "agent")
+				request := run.LeaseRequest{ID: "trial", Need: spent + cents.Draw(t, "need"), Attempt: n, Fanout: fanout, Spent: spent}
+				held[n] = max(held[n], Extend(s, request)-spent)
+				require.LessOrEqual(t, spent+held[0]+held[1]+held[2], s.Standing.InFlight[0].Lease)
+				require.LessOrEqual(t, s.Standing.InFlight[0].Lease, s.Limits.Budget)
+				if request.Fanout--; request.Fanout > 0 {
+					require.Zero(t, Extend(s, request), "a replaced worker gets nothing")
+				}
+			}
+			spent += held[0] + held[1]
+		}
+	})
+}

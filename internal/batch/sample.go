@@ -15,9 +15,8 @@ import (
 // Answer is the attempt that a trial is graded on: what its loop would have shown a person. An agent
 // that has stopped to object, as to a wrong test, answers with the tree that it objected from.
 func Answer(s *run.Status) (_ run.Attempt, ok bool) {
-	if n := len(s.Attempts); n > 0 && s.Attempts[n-1].Change != "" &&
-		slices.Contains([]run.Result{run.Submitted, run.CannotSatisfy, run.NeedsInput}, s.Attempts[n-1].Result) {
-		return s.Attempts[n-1], true
+	if last := ladder.Latest(s); last.Change != "" && slices.Contains([]run.Result{run.Submitted, run.CannotSatisfy, run.NeedsInput}, last.Result) {
+		return last, true
 	}
 	return ladder.Best(s)
 }
@@ -42,9 +41,18 @@ func Ungraded(s *run.Status) (status trial.Status, reason string) {
 
 func draw(s *run.Status) (d run.Draw) {
 	var before money.USD
-	for _, a := range s.Attempts {
-		d.Peak, d.Starved = max(d.Peak, before+a.Peak), d.Starved || a.Starved
-		before += a.Cost
+	for _, round := range run.Rounds(s.Attempts) {
+		var agents, reviewers, paid, spent money.USD
+		for _, a := range round {
+			agents, paid, spent, d.Starved = agents+a.Peak, paid+a.Cost, spent+a.WithReview().Cost, d.Starved || a.Starved
+			for _, opinion := range a.Opinions {
+				reviewers, d.Starved = reviewers+opinion.Peak, d.Starved || opinion.Starved
+			}
+		}
+		if d.Peak = max(d.Peak, before+agents); reviewers > 0 {
+			d.Peak = max(d.Peak, before+paid+reviewers)
+		}
+		before += spent
 	}
 	return d
 }
@@ -62,7 +70,7 @@ type Play struct {
 func Sample(t Ticket, s *run.Status, play Play) Landing {
 	sample := trial.Trial{
 		Slot: t.Slot, Tags: t.Tags, RunID: s.ID, Claimed: claim(t, s), Steps: play.Steps, Restarts: play.Restarts,
-		Attempts: new(len(s.Attempts)), Wall: new(max(s.Elapsed.Duration-play.Prepared, time.Millisecond).Round(time.Millisecond).Seconds()),
+		Attempts: new(len(slices.DeleteFunc(slices.Clone(s.Attempts), run.Attempt.Borrows))), Wall: new(max(s.Elapsed.Duration-play.Prepared, time.Millisecond).Round(time.Millisecond).Seconds()),
 		UpperBound: s.UpperBound, Usage: s.Tokens, StartedAt: s.StartedAt, EndedAt: play.EndedAt,
 	}
 	if !t.Unmetered {
@@ -72,7 +80,7 @@ func Sample(t Ticket, s *run.Status, play Play) Landing {
 		sample.Attempts = new(1) // its steps are parts of one try
 	} else {
 		for _, a := range s.Attempts {
-			sample.Steps = append(sample.Steps, trial.Step{N: a.N, Result: string(a.Result), Notes: a.Notes, Cost: a.Cost, Usage: a.Tokens})
+			sample.Steps = append(sample.Steps, trial.Step{N: a.N, Result: string(a.Result), Notes: a.Notes, Cost: a.WithReview().Cost, Usage: a.WithReview().Tokens})
 		}
 	}
 	if sample.Status, sample.Reason = Ungraded(s); sample.Status == "" {

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/proofloop/proofloop/internal/money"
@@ -65,11 +66,34 @@ func Extend(s *run.Status, r run.LeaseRequest) money.USD {
 		return 0
 	}
 	flight := &s.Standing.InFlight[i]
+	if r.Fanout > 0 {
+		return share(s, flight, r)
+	}
 	if most := flight.Lease + unleased(s); r.Need > flight.Lease {
 		// Headroom saves asking at every call, but must not take what another trial is about to need.
 		flight.Lease = min(most, max(r.Need, min(withHeadroom(r.Need), flight.Lease+unleased(s)/money.USD(len(s.Standing.InFlight)))))
 	}
 	return flight.Lease
+}
+
+// share is Extend for one of several agents that draw on one lease. What it gives includes r.Spent.
+func share(s *run.Status, flight *run.Flight, r run.LeaseRequest) money.USD {
+	if r.Fanout < flight.Fanout { // from a worker that has been replaced
+		return 0
+	}
+	shares, others := map[int]money.USD{}, money.USD(0) // a new map, which no Snapshot has
+	if r.Fanout == flight.Fanout {
+		maps.Copy(shares, flight.Shares)
+	}
+	for _, n := range slices.Sorted(maps.Keys(shares)) {
+		if n != r.Attempt {
+			others += shares[n]
+		}
+	}
+	lease := Extend(s, run.LeaseRequest{ID: r.ID, Need: r.Need + others})
+	shares[r.Attempt] = max(shares[r.Attempt], min(lease-others-r.Spent, (r.Need-r.Spent)*9/8)) // a little more saves asking at every call
+	flight.Shares, flight.Fanout = shares, r.Fanout
+	return r.Spent + shares[r.Attempt]
 }
 
 func withHeadroom(need money.USD) money.USD { return need + need/2 }

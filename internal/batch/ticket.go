@@ -48,7 +48,7 @@ type Page struct {
 }
 
 func (t Ticket) priced() bool {
-	return slices.ContainsFunc(t.Run.Ladder, func(r run.Rung) bool { return r.Priced })
+	return t.Run.Tactics.Council.Priced() || slices.ContainsFunc(t.Run.Ladder, func(r run.Rung) bool { return r.Priced })
 }
 
 // Landing is what a trial's workflow returns, however it went.

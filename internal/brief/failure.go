@@ -94,7 +94,11 @@ func digest(ctx context.Context, s *store.Store, task dossier.Task, t trial.Tria
 	if err != nil {
 		return Failure{}, err
 	}
-	saved, savedErr := agent.LoadCheckpoint(ctx, s, t.RunID, len(status.Attempts))
+	n := len(status.Attempts)
+	if n > 0 && status.Attempts[n-1].Borrows() { // and so had no agent
+		n--
+	}
+	saved, savedErr := agent.LoadCheckpoint(ctx, s, t.RunID, n)
 	log, logErr := graderWords(ctx, s, task, t)
 	f := Failure{
 		ID: "failure/" + t.Task, Task: t.Task, Objective: task.Objective, LastCalls: []string{},

@@ -51,6 +51,9 @@ type Setup struct {
 	Ladder       []Rung `yaml:"ladder"`
 	Limits       Limits `yaml:"limits"`
 	SystemPrompt string `yaml:"system_prompt"`
+	// Bare is for a set-up with no loop: one run of an agent, which is told a task's checks and left to them.
+	Bare *Switch `yaml:"bare"`
+	Tactics
 }
 
 // Arm is one of several set-ups. What it leaves out is the benchmark's.
@@ -167,11 +170,19 @@ func (b *Benchmark) Arm(i int) (c *Contract, systemPrompt string) {
 	} else {
 		c.forget("ladder")
 	}
+	c.Tactics = arm.over(b.Tactics, func(key string) bool {
+		stated := b.States(fmt.Sprintf("arms[%d].%s", i, key))
+		if stated {
+			c.forget(key)
+		}
+		return stated
+	})
 	for key, line := range b.lines {
 		if own, ok := strings.CutPrefix(key, fmt.Sprintf("arms[%d].", i)); ok {
 			c.lines[own] = line
 		}
 	}
+	c.settleLevers()
 	return c, cmp.Or(arm.SystemPrompt, b.SystemPrompt)
 }
 

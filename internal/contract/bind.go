@@ -93,7 +93,13 @@ func (b *binder) bindText(key, text string, into reflect.Value) error {
 	return nil
 }
 
+// abridged is a mapping that may be written as just its list.
+type abridged interface{ list() any }
+
 func (b *binder) bindList(key string, list *ast.SequenceNode, into reflect.Value) error {
+	if whole, ok := reflect.TypeAssert[abridged](into.Addr()); ok {
+		into = reflect.ValueOf(whole.list()).Elem()
+	}
 	if into.Kind() != reflect.Slice {
 		return b.wrongShape(key, into)
 	}

@@ -71,6 +71,7 @@ type Contract struct {
 	Notify    Notify              `yaml:"notify" doc:"How a person hears that the run waits for them: a command, or a webhook's URL."`
 	Providers map[string]Provider `yaml:"providers" doc:"Further endpoints that serve models."`
 	Prices    map[string]Price    `yaml:"prices" doc:"By PROVIDER/ID, in USD for a million tokens."`
+	Tactics
 
 	Document
 	benchmarked bool // its ladder is a benchmark's
@@ -174,6 +175,9 @@ type Rung struct {
 	Package  string   `yaml:"package" doc:"The agent's npm tarball, unpacked folder or program, instead of the pinned one."`
 	Run      string   `yaml:"run" doc:"For a command agent: what to run."`
 	Files    string   `yaml:"files" doc:"For a command agent: a folder that arrives at /agent."`
+
+	Candidates []Candidate `yaml:"candidates" doc:"In place of an agent: several, side by side. The evidence chooses."`
+	First      Switch      `yaml:"first" doc:"Stop the other candidates once one is verified."`
 }
 
 // Limits bound the whole run.
@@ -223,8 +227,8 @@ func (c *Contract) Reaches() (keys []string) {
 		"egress":        slices.ContainsFunc(c.Sandbox.Egress, Host.local),
 		"agent_egress":  slices.ContainsFunc(c.Sandbox.AgentEgress, Host.local),
 		"overlay":       slices.ContainsFunc(c.Checks.Hidden, func(h HiddenCheck) bool { return h.Overlay != "" }),
-		"files":         slices.ContainsFunc(c.Ladder, func(r Rung) bool { return r.Files != "" }),
-		"package":       slices.ContainsFunc(c.Ladder, func(r Rung) bool { return r.Package != "" }),
+		"files":         slices.ContainsFunc(c.Hands(), func(h Hand) bool { return h.Files != "" }),
+		"package":       slices.ContainsFunc(c.Hands(), func(h Hand) bool { return h.Package != "" }),
 	} {
 		if used {
 			keys = append(keys, key)

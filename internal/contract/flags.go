@@ -17,6 +17,7 @@ type Flags struct {
 	Agent  string
 	Model  string
 	Budget *string // nil: not given
+	Review *bool
 }
 
 // SetFlag sets the limit that a flag of `resume` names.
@@ -36,11 +37,21 @@ func (c *Contract) Override(f Flags) error {
 	return c.apply(f)
 }
 
-// ForReview applies flags, and drops all that is about agents: `verify` needs no model and no key.
+// ForReview applies flags, and drops all that is about agents but the council: without one, `verify` needs no model and no key.
 func (c *Contract) ForReview(f Flags) error {
-	c.Ladder, c.Providers, c.Prices, c.Sandbox.AgentEgress = nil, nil, nil, nil
-	c.Approvals, c.Notify = Approvals{}, Notify{}
-	return c.apply(f)
+	c.Review.Model = cmp.Or(f.Model, c.Review.Model)
+	if hands := c.Hands(); c.Review.Hand == (Hand{}) { // as in a repair
+		if i := slices.IndexFunc(hands, func(h Hand) bool { return h.Model != "" }); i >= 0 {
+			c.Review.Model = hands[i].Model
+		}
+	}
+	c.forget("clusters")
+	c.Ladder, c.Tactics, c.Approvals, c.Notify, f.Model = nil, Tactics{Review: c.Review}, Approvals{}, Notify{}, ""
+	err := c.apply(f)
+	if !c.Review.On {
+		c.Providers, c.Prices, c.Sandbox.AgentEgress = nil, nil, nil
+	}
+	return err
 }
 
 func (c *Contract) apply(f Flags) error {
@@ -55,6 +66,9 @@ func (c *Contract) apply(f Flags) error {
 			return fault.BadInput("--budget %w", err)
 		}
 	}
+	if f.Review != nil {
+		c.Review.Lever = Lever{*f.Review, !*f.Review}
+	}
 	if len(f.Checks) > 0 {
 		c.forget("checks.visible")
 		c.Checks.Visible = nil
@@ -65,8 +79,9 @@ func (c *Contract) apply(f Flags) error {
 	if f.Agent != "" || f.Model != "" {
 		// One rung: the file's first with that agent, for what no flag can say.
 		var rung Rung
-		if i := slices.IndexFunc(c.Ladder, func(r Rung) bool { return f.Agent == "" || strings.EqualFold(cmp.Or(r.Agent, Builtin), f.Agent) }); i >= 0 {
-			rung = c.Ladder[i]
+		rungs := c.singly()
+		if i := slices.IndexFunc(rungs, func(r Rung) bool { return f.Agent == "" || strings.EqualFold(cmp.Or(r.Agent, Builtin), f.Agent) }); i >= 0 {
+			rung = rungs[i]
 		}
 		rung.Agent, rung.Model, rung.Attempts = cmp.Or(f.Agent, rung.Agent), cmp.Or(f.Model, rung.Model), 0
 		c.forget("ladder")

@@ -72,6 +72,7 @@ func ReadOptimization(path string) (*Optimization, error) {
 	}
 	for _, other := range [][2]string{
 		{"tasks", "list them under held_in and held_out"}, {"arms", "it has one set-up, whose prompt changes"}, {"system_prompt", "name its file under prompt"},
+		{"memory", "each trial must be a sample of its prompt alone"},
 	} {
 		if _, written := o.lines[other[0]]; written {
 			return nil, o.Errorf(other[0], "an optimisation has no %s: %s", other[0], other[1])
@@ -90,8 +91,8 @@ func (o *Optimization) validateTerms() error {
 		return o.Errorf("policy", "policy must be paired or band, not %q", o.Policy)
 	case o.Trials > maxRepeats:
 		return o.Errorf("trials", "in an optimisation, trials is for each sweep, and must be from 1 to %d", maxRepeats)
-	case bool(o.Proposer.ReadOnly) || o.Proposer.Attempts != 0 || o.Proposer.Context != "":
-		return o.Errorf("proposer", "a proposer takes no read_only, attempts or context: it must write, and has three fresh tries")
+	case bool(o.Proposer.ReadOnly) || o.Proposer.Attempts != 0 || o.Proposer.Context != "" || o.Proposer.Candidates != nil:
+		return o.Errorf("proposer", "a proposer takes no read_only, attempts, context or candidates: it must write, and has three fresh tries")
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func ReadTask(path string) (*Task, error) {
 	if err := t.read(path, t); err != nil {
 		return nil, err
 	}
-	for _, key := range []string{"ladder", "providers", "prices"} {
+	for _, key := range append([]string{"ladder", "providers", "prices"}, tacticKeys...) {
 		if _, written := t.lines[key]; written {
 			return nil, t.Errorf(key, "a task has no %s: that is for the benchmark to say", key)
 		}

@@ -24,7 +24,7 @@ var (
 // validate checks what the types of the keys cannot. On the way it names the checks that have no
 // name, and puts fixed words in lower case.
 func (c *Contract) validate() error {
-	return cmp.Or(c.validateVersion(c.Version), c.validateSandbox(), c.validateChecks(), c.validateExpect(), c.validateLadder(), c.validateOversight(), c.validateProviders(), c.validatePrices())
+	return cmp.Or(c.validateVersion(c.Version), c.validateSandbox(), c.validateChecks(), c.validateExpect(), c.validateLadder(), c.validateTactics(), c.validateOversight(), c.validateProviders(), c.validatePrices())
 }
 
 func (d *Document) validateVersion(version Count) error {
@@ -146,9 +146,15 @@ func (c *Contract) validateRung(key string, rung *Rung) error {
 	}
 	rung.Agent, rung.Context = strings.ToLower(rung.Agent), strings.ToLower(rung.Context)
 	switch agent := cmp.Or(rung.Agent, Builtin); {
+	case rung.Budget != nil && *rung.Budget == 0:
+		return c.Errorf(key+".budget_usd", "a rung's budget_usd must be above zero: remove it for the run's")
+	case rung.Candidates != nil:
+		return c.validateCandidates(key, rung)
+	case bool(rung.First):
+		return c.Errorf(key+".first", "first is for a rung with candidates")
 	case !slices.Contains(agents, agent):
 		return c.Errorf(key+".agent", "this release has no agent %q; did you mean %q? (it has %s)", agent, Nearest(agent, agents), strings.Join(agents, ", "))
-	case (agent == Oracle || agent == Nop) && *rung != Rung{Agent: agent, Attempts: rung.Attempts}:
+	case (agent == Oracle || agent == Nop) && (rung.hand() != Hand{Agent: agent} || rung.Budget != nil || rung.Context != "" || bool(rung.ReadOnly)):
 		return c.Errorf(key, "%s calls no model and takes no settings", agent)
 	case agent == Command && strings.TrimSpace(rung.Run) == "":
 		return c.Errorf(key, "a command agent needs a contract that says what to run: {agent: command, run: ...}")
@@ -156,8 +162,6 @@ func (c *Contract) validateRung(key string, rung *Rung) error {
 		return c.Errorf(key, "run and files are for `agent: command`, and this rung's agent is %s", agent)
 	case rung.Package != "" && (agent == Builtin || agent == Command):
 		return c.Errorf(key+".package", "package is for an agent that comes from npm, and %s does not", agent)
-	case rung.Budget != nil && *rung.Budget == 0:
-		return c.Errorf(key+".budget_usd", "a rung's budget_usd must be above zero: remove it for the run's")
 	case !slices.Contains([]string{"", "continue", "fresh"}, rung.Context):
 		return c.Errorf(key+".context", "context must be continue or fresh, not %q", rung.Context)
 	case agent == Command && rung.Context == "continue":

@@ -111,7 +111,7 @@ func (l *loader) arms(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := l.Afford(arm.Ladder); err != nil {
+		if err := l.Afford(arm.Hands()); err != nil {
 			return err
 		}
 		l.Arms = append(l.Arms, arm)
@@ -222,7 +222,7 @@ func (c *Corpus) Pin(ctx context.Context, backend sandbox.Backend, slots []trial
 // Rungs are those of all the arms.
 func (c *Corpus) Rungs() (rungs []plan.Rung) {
 	for _, arm := range c.Arms {
-		rungs = append(rungs, arm.Ladder...)
+		rungs = append(rungs, arm.Hands()...)
 	}
 	return rungs
 }

@@ -113,7 +113,7 @@ func (d Deck) tickets(ctx context.Context, s *store.Store, id string, slots []tr
 
 func ticketFor(ctx context.Context, s *store.Store, p *plan.Plan) (t batch.Ticket, err error) {
 	t = batch.Ticket{Form: batch.Repair, Unmetered: Unmetered(p), Run: run.Submission{
-		Objective: text.Line(p.Objective, 200), BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(),
+		Objective: text.Line(p.Objective, 200), BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(), Tactics: p.Tactics,
 	}}
 	if p.Harbor != nil {
 		t.Form, t.Patience.Duration = batch.Harbor, p.Harbor.Patience()
@@ -128,5 +128,5 @@ func ticketFor(ctx context.Context, s *store.Store, p *plan.Plan) (t batch.Ticke
 func Unmetered(p *plan.Plan) bool {
 	online := len(p.Sandbox.AgentEgress) > 0 ||
 		p.Harbor != nil && slices.ContainsFunc(p.Harbor.Steps, func(s harbor.Step) bool { return len(s.Agent.Network) > 0 })
-	return online && slices.ContainsFunc(p.Ladder, func(r plan.Rung) bool { return r.Agent == contract.Command && r.Model == "" })
+	return online && slices.ContainsFunc(p.Hands(), func(r plan.Rung) bool { return r.Agent == contract.Command && r.Model == "" })
 }

@@ -8,8 +8,10 @@ import (
 	"strconv"
 
 	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/price"
 	"github.com/proofloop/proofloop/internal/results"
+	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/trial"
 )
 
@@ -20,9 +22,15 @@ func (c *Corpus) Facts() results.Facts {
 		Conditions: map[string]string{"isolate": strconv.FormatBool(bool(c.Isolate)), "allow_network": string(cmp.Or(c.AllowNetwork, "listed"))},
 	}
 	for _, arm := range c.Arms {
-		setup, _ := json.Marshal(map[string]any{"ladder": arm.Ladder, "limits": arm.Terms()})
+		setup, _ := json.Marshal(struct {
+			Ladder    []plan.Rung     `json:"ladder"`
+			Limits    run.Limits      `json:"limits"`
+			Tactics   run.Tactics     `json:"tactics,omitzero"`
+			Reviewers []plan.Reviewer `json:"reviewers,omitempty"`
+			Bare      bool            `json:"bare,omitempty"`
+		}{arm.Ladder, arm.Terms(), arm.Tactics, arm.Reviewers, arm.Bare})
 		facts.Arms = append(facts.Arms, results.Arm{Name: arm.Name, Agent: arm.Ladder[0].Agent, Model: arm.Ladder[0].Model, Prompt: arm.System, Setup: setup})
-		for _, rung := range arm.Ladder {
+		for _, rung := range arm.Hands() {
 			if rung.Model != "" {
 				facts.Prices[rung.Model] = rung.Price
 			}

@@ -104,7 +104,7 @@ func (in *Inputs) MostCost() (most money.USD, metered bool) {
 	for _, partition := range study.Partitions {
 		for _, task := range in.corpus.In(partition) {
 			p := task.Plan(in.corpus.Arms[0])
-			if metered = metered && !corpus.Unmetered(p); slices.ContainsFunc(p.Ladder, func(r plan.Rung) bool { return r.Priced }) {
+			if metered = metered && !corpus.Unmetered(p); slices.ContainsFunc(p.Hands(), func(r plan.Rung) bool { return r.Priced }) {
 				dollars += p.Limits.Budget.Dollars() * float64(*sweeps.Of(partition)*in.Terms.Trials)
 			}
 		}

@@ -18,22 +18,22 @@ const (
 // Ask gives what a person must be asked before Decide is acted on, or nil. Their replies change what it decides.
 func Ask(s *run.Status) *run.Request {
 	step, ending := Decide(s)
-	n := len(s.Attempts)
+	last := Latest(s)
 	switch approvals := s.Approvals; {
 	case s.Of != "": // a trial is a sample of its set-up alone
-	case ending == blockedOnInput && n > 0 && s.Attempts[n-1].Result == run.NeedsInput:
-		if _, asked := question(s, n); !asked && len(s.Asked(run.Question)) < maxQuestions {
+	case ending == blockedOnInput && last.Result == run.NeedsInput:
+		if _, asked := question(s, last.N); !asked && len(s.Asked(run.Question)) < maxQuestions {
 			return new(Question(s))
 		}
-	case step != nil && step.Carries == 0 && costly(s, step.Rung):
+	case step != nil && !step.Borrows() && costly(s, step.Rung):
 		if _, asked := approval(s, run.OnRung, strconv.Itoa(step.Rung)); !asked {
 			return &run.Request{Topic: run.OnRung, Subject: strconv.Itoa(step.Rung), Attempt: step.N, Message: describeRung(s, step)}
 		}
 	case approvals.Delivery && (ending.Outcome.V == run.Verified || ending.Outcome.V == run.NeedsReview):
-		if _, asked := approval(s, run.Delivery, s.Attempts[n-1].Tree.V); !asked {
+		if _, asked := approval(s, run.Delivery, last.Tree.V); !asked {
 			return &run.Request{
-				Topic: run.Delivery, Subject: s.Attempts[n-1].Tree.V, Attempt: n,
-				Message: fmt.Sprintf("may the fix go on the branch %s? It is %s, and changes %s", run.Branch(s.ID), ending.Outcome.V, text.Count(s.Attempts[n-1].Files, "file")),
+				Topic: run.Delivery, Subject: last.Tree.V, Attempt: last.N,
+				Message: fmt.Sprintf("may the fix go on the branch %s? It is %s, and changes %s", run.Branch(s.ID), ending.Outcome.V, text.Count(last.Files, "file")),
 			}
 		}
 	}
@@ -42,7 +42,7 @@ func Ask(s *run.Status) *run.Request {
 
 // Question is the request of a last attempt that needs input.
 func Question(s *run.Status) run.Request {
-	last := s.Attempts[len(s.Attempts)-1]
+	last := Latest(s)
 	return run.Request{Topic: run.Question, Subject: last.Claim.Reason, Attempt: last.N, Message: "the agent asks: " + text.Line(last.Claim.Reason, 2000)}
 }
 

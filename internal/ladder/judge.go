@@ -2,6 +2,7 @@ package ladder
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,7 +14,9 @@ import (
 // Triage gives the result of work that needs no verifying: it has no tree or one already judged,
 // or its agent has given the run a reason to stop.
 func Triage(s *run.Status, work run.Work) (result run.Result, decided bool) {
-	earlier := slices.IndexFunc(s.Attempts, func(a run.Attempt) bool { return a.Tree == work.Tree && !a.Void && a.Result != run.NeedsInput })
+	earlier := slices.IndexFunc(s.Attempts, func(a run.Attempt) bool {
+		return a.Tree == work.Tree && !a.Void && !a.Outrun && a.Result != run.NeedsInput
+	})
 	switch claim := run.Result(work.Claim.Kind); {
 	case claim == run.CannotSatisfy && ClaimHolds(s, work.Claim), claim == run.NeedsInput && work.Claim.Reason != "":
 		return claim, true
@@ -75,14 +78,28 @@ func Best(s *run.Status) (best run.Attempt, ok bool) {
 	if len(candidates) == 0 {
 		return best, false
 	}
-	return slices.MinFunc(candidates, func(a, b run.Attempt) int { return standingOf(a).compare(standingOf(b)) }), true
+	return slices.MinFunc(candidates, byEvidence), true
 }
+
+// byEvidence is negative when a is the better. A tie goes to the earlier round, and within one to the tree
+// with fewer doubts, the smaller change and then the lower cost.
+func byEvidence(a, b run.Attempt) int {
+	return cmp.Or(standingOf(a).compare(standingOf(b)), a.Began()-b.Began(),
+		len(a.Findings(evidence.Doubt))-len(b.Findings(evidence.Doubt)), a.Lines-b.Lines, cmp.Compare(a.Cost, b.Cost))
+}
+
+// gains reports whether an attempt's tree is closer to passing than the base.
+func gains(s *run.Status, a run.Attempt) bool {
+	return (a.Result == run.Accepted || a.Result == run.NotAccepted) && a.Change != "" && standingOf(a).compare(standingOfBase(s)) < 0
+}
+
+func standingOfBase(s *run.Status) standing { return standing{distance: s.Base.Distance, judged: true} }
 
 // Incumbent is the attempt whose tree the next one starts from, and that tree. It is the base,
 // with no attempt, until one does better: a tie would only carry useless edits into the fix. But a
 // person who has answered an agent, or reopened a run, means its work to go on.
 func Incumbent(s *run.Status) (n int, candidate tree.Candidate) {
-	for _, a := range slices.Backward(s.Attempts) {
+	for _, a := range slices.Backward(leaders(s, s.Attempts)) {
 		if a.Result != run.NeedsInput || a.Void {
 			break
 		} else if a.Change != "" && a.Tree.V != s.BaseTree {
@@ -90,7 +107,7 @@ func Incumbent(s *run.Status) (n int, candidate tree.Candidate) {
 		}
 	}
 	if best, ok := Best(s); ok {
-		against := standingOf(best).compare(standing{distance: s.Base.Distance, judged: true})
+		against := standingOf(best).compare(standingOfBase(s))
 		if against < 0 || against == 0 && justReopened(s) {
 			return best.N, best.Candidate()
 		}
@@ -103,11 +120,18 @@ type standing struct {
 	judged   bool
 	distance evidence.Distance
 	passed   int // gates that ran checks, and so have a log
+	// reviewed ranks the trees that no check refuses. Of two that reviewers objected to, the later has heeded more.
+	reviewed int
 }
 
 func standingOf(a run.Attempt) standing {
 	blocker, blocked := a.Blocker()
 	s := standing{judged: blocked || a.Result == run.Accepted, distance: blocker.Distance}
+	if a.Result == run.Accepted {
+		s.reviewed = math.MaxInt32
+	} else if blocker.Name == run.ReviewGate {
+		s.reviewed = a.Began()
+	}
 	for _, record := range a.Gates {
 		if record.Result == evidence.Pass && record.Log != "" {
 			s.passed++
@@ -120,7 +144,7 @@ func standingOf(a run.Attempt) standing {
 func (s standing) compare(t standing) int {
 	switch {
 	case s.judged == t.judged:
-		return cmp.Or(s.distance.Compare(t.distance), t.passed-s.passed)
+		return cmp.Or(s.distance.Compare(t.distance), t.reviewed-s.reviewed, t.passed-s.passed)
 	case s.judged:
 		return -1
 	default:

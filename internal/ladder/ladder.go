@@ -62,7 +62,7 @@ func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
 // justReopened reports whether the run has been reopened, and no agent has run since.
 func justReopened(s *run.Status) bool {
 	reopening := s.Reopening()
-	return reopening.N > 0 && !slices.ContainsFunc(s.Attempts[reopening.Attempts:], func(a run.Attempt) bool { return a.Carries == 0 })
+	return reopening.N > 0 && !slices.ContainsFunc(s.Attempts[reopening.Attempts:], func(a run.Attempt) bool { return !a.Borrows() })
 }
 
 // concluded gives the endings that evidence, an agent or a person brings about, whatever limits remain.
@@ -71,7 +71,7 @@ func concluded(s *run.Status) (run.Ending, bool) {
 	if len(attempts) == 0 {
 		return run.Ending{}, false
 	}
-	switch last := attempts[len(attempts)-1]; last.Result {
+	switch last := Latest(s); last.Result {
 	case run.Accepted:
 		if ending, barred := withheld(s, run.Delivery, last.Tree.V); barred {
 			return ending, true
@@ -84,47 +84,8 @@ func concluded(s *run.Status) (run.Ending, bool) {
 		return blockedOnInput, asked.Reply == nil
 	default:
 		violations := filter(attempts, func(a run.Attempt) bool { return a.Result == run.Rejected })
-		return run.End(run.Blocked, run.Integrity), len(violations) >= maxViolations
+		return run.End(run.Blocked, run.Integrity), len(run.Rounds(violations)) >= maxViolations // those of one round had no warning
 	}
-}
-
-// climb gives the rung of the next attempt, which may be past the ladder's end, and whether that
-// attempt continues the last one's conversation. It holds no rung to account for the first after attempts.
-func climb(s *run.Status, after int) (rung int, continues bool) {
-	if len(s.Attempts) == 0 {
-		return 1, false
-	}
-	last := s.Attempts[len(s.Attempts)-1]
-	on := s.Ladder[last.Rung-1]
-	here := filter(s.Attempts[after:], func(a run.Attempt) bool { return a.Rung == last.Rung && !a.Uncounted })
-	switch {
-	case rungSpent(s):
-		return last.Rung + 1, false
-	case last.Uncounted, last.Result == run.NeedsInput, last.Refused && s.RevisedSince(last): // it was stopped, and has not failed
-		return last.Rung, on.Continues
-	case len(here) >= on.Attempts && on.Attempts > 0, on.ReadOnly && on.Attempts == 0:
-		return last.Rung + 1, false
-	case !stalled(last, here[:len(here)-1]):
-		return last.Rung, on.Continues
-	case on.Continues && !slices.ContainsFunc(here[1:], func(a run.Attempt) bool { return !a.Continues }):
-		return last.Rung, false
-	default:
-		return last.Rung + 1, false
-	}
-}
-
-// stalled reports whether an attempt got nowhere: its tree was seen before in the run, or its
-// failure before on the rung. A new rung is not blamed for the failures of the last.
-func stalled(last run.Attempt, earlier []run.Attempt) bool {
-	return last.Result == run.Repeated ||
-		slices.ContainsFunc(earlier, func(a run.Attempt) bool { return fingerprint(a) == fingerprint(last) })
-}
-
-// fingerprint tells one failure from another. Attempts that no gate refused failed alike: they
-// left nothing to judge.
-func fingerprint(a run.Attempt) string {
-	blocker, _ := a.Blocker()
-	return blocker.Name + blocker.Fingerprint
 }
 
 func filter(attempts []run.Attempt, keep func(run.Attempt) bool) []run.Attempt {

@@ -1,6 +1,7 @@
 package ladder
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/money"
@@ -17,7 +18,21 @@ func Allowance(s *run.Status, rung int) money.USD {
 	return moneyLeft(s)
 }
 
-func moneyLeft(s *run.Status) money.USD { return max(0, s.Limits.Budget-s.Cost) }
+// moneyLeft is what the agents have. A fix that its reviewers could not be paid to read would be in doubt.
+func moneyLeft(s *run.Status) money.USD { return max(0, s.Limits.Budget-s.Cost-reserve(s)) }
+
+func reserve(s *run.Status) money.USD {
+	if !s.Tactics.Council.Priced() {
+		return 0
+	}
+	return cmp.Or(s.Tactics.Council.Budget, s.Limits.Budget/5)
+}
+
+// ForReview is what one review may spend, by all of the council.
+func ForReview(s *run.Status) money.USD {
+	left := max(0, s.Limits.Budget-s.Cost)
+	return min(left, cmp.Or(s.Tactics.Council.Budget, left))
+}
 
 // rungLeft is what remains of a rung's own budget, if it has one that would end before the run's.
 func rungLeft(s *run.Status, rung int) (left money.USD, own bool) {
@@ -32,15 +47,15 @@ func rungLeft(s *run.Status, rung int) (left money.USD, own bool) {
 
 // rungSpent reports whether the last attempt came to the end of its rung's budget, and not the run's.
 func rungSpent(s *run.Status) bool {
-	last := s.Attempts[len(s.Attempts)-1]
+	last := Latest(s)
 	left, own := rungLeft(s, last.Rung)
 	return own && (left == 0 || last.Refused && !last.OutOfTokens)
 }
 
 // outOfMoney reports whether the run cannot pay for an attempt on rung, which may be past the end.
 func outOfMoney(s *run.Status, rung int) bool {
-	if n := len(s.Attempts); n > 0 {
-		if last := s.Attempts[n-1]; rungSpent(s) {
+	if len(s.Attempts) > 0 {
+		if last := Latest(s); rungSpent(s) {
 			return rung > len(s.Ladder)
 		} else if last.Refused && !last.OutOfTokens && !s.RevisedSince(last) {
 			return true
@@ -61,7 +76,7 @@ func outOfTokens(s *run.Status) bool {
 	if s.Limits.Tokens == 0 || len(s.Attempts) == 0 {
 		return false
 	}
-	last := s.Attempts[len(s.Attempts)-1]
+	last := Latest(s)
 	return last.OutOfTokens && !s.RevisedSince(last) || s.TokensUsed() >= s.Limits.Tokens
 }
 

@@ -20,8 +20,8 @@ func Reopen(s *run.Status, r run.Revision, rungs []run.Rung) error {
 	}
 	s.Reopen(r)
 	rung, continues := climb(s, 0)
-	if n := len(s.Attempts); n > 0 && !rungSpent(s) && (was.Outcome.V == run.Failed || s.Attempts[n-1].Result == run.CannotSatisfy) {
-		rung, continues = s.Attempts[n-1].Rung, s.Ladder[s.Attempts[n-1].Rung-1].Continues // it was not the rung that gave out
+	if last := Latest(s); last.N > 0 && !rungSpent(s) && (was.Outcome.V == run.Failed || last.Result == run.CannotSatisfy) {
+		rung, continues = last.Rung, goesOn(s, last) // it was not the rung that gave out
 	}
 	if earlier := s.Revisions[:len(s.Revisions)-1]; len(earlier) > 0 {
 		rung = max(rung, firstRung(earlier))
@@ -81,8 +81,8 @@ func carried(s *run.Status, voids bool) int {
 	if last := s.Reopening(); last.Carries > 0 && last.Attempts == len(s.Attempts) { // the run ended before it got to that
 		return last.Carries
 	}
-	if n := len(s.Attempts); n > 0 && s.Attempts[n-1].Change != "" && s.Attempts[n-1].Tree.V != s.BaseTree {
-		last := s.Attempts[n-1]
+	if last := Latest(s); last.Change != "" && last.Tree.V != s.BaseTree {
+		n := last.N
 		_, refused := last.Blocker()
 		judged := refused || slices.ContainsFunc(s.Attempts[:n-1], func(a run.Attempt) bool { return a.Tree == last.Tree && len(a.Gates) > 0 && a.N != last.Carries })
 		if last.Result == run.NotAccepted && !judged || voids && slices.Contains([]run.Result{run.CannotSatisfy, run.Rejected, run.NeedsInput}, last.Result) {

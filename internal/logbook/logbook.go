@@ -37,9 +37,10 @@ func Read(ctx context.Context, from *store.Store, s *run.Status, o Options) ([]E
 		b.addStored(ctx, 0, "checks", "the checks on the base", s.Base.Log)
 	}
 	// The attempt after the last may be under way, or may have been cut short.
-	for n := 1; n <= len(s.Attempts)+1; n++ {
+	for n := 1; n <= len(s.Attempts)+max(1, len(s.Round)); n++ {
 		if o.Attempt == 0 || o.Attempt == n {
-			b.addTranscript(ctx, s.ID, n)
+			b.addTranscript(ctx, s.ID, n, n)
+			b.addReviews(ctx, s, n)
 			b.addJudgement(ctx, s, n)
 		}
 	}
@@ -68,8 +69,19 @@ func (b *book) addStored(ctx context.Context, n int, kind, title string, digest 
 	}
 }
 
-func (b *book) addTranscript(ctx context.Context, id string, n int) {
-	saved, err := agent.LoadCheckpoint(ctx, b.store, id, n)
+func (b *book) addReviews(ctx context.Context, s *run.Status, n int) {
+	for i, reviewer := range cmp.Or(s.Tactics.Council, &run.Council{}).Reviewers {
+		from := len(b.entries)
+		b.addTranscript(ctx, s.ID, n, run.Seat(n, i+1))
+		for j := from; j < len(b.entries); j++ {
+			b.entries[j].Title = "review of " + reviewer.Name + " · " + b.entries[j].Title
+		}
+	}
+}
+
+// addTranscript adds to attempt n what the agent with this number did.
+func (b *book) addTranscript(ctx context.Context, id string, n, number int) {
+	saved, err := agent.LoadCheckpoint(ctx, b.store, id, number)
 	if b.err = cmp.Or(b.err, err); b.prompts {
 		b.addStored(ctx, n, "prompt", "system prompt", saved.Work.SystemPrompt)
 	}

@@ -49,6 +49,8 @@ type builder struct {
 	skip        []string // in the repo: what is not even stored
 	private     []string // on the host: what must not travel with a folder that holds it
 
+	vetting bool // nothing is to be stored
+
 	base   tree.Base // once it is captured
 	files  repo.Listing
 	recipe *Recipe // of the image, if a fleet has built it
@@ -82,6 +84,15 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 	if p.Ladder, err = b.ladder(ctx); err != nil {
 		return nil, "", err
 	}
+	if p.Tactics, p.Reviewers, err = b.tactics(ctx, p.Ladder); err != nil {
+		return nil, "", err
+	}
+	if err = b.checkReserve(p.Tactics.Council, p.Limits); err != nil {
+		return nil, "", err
+	}
+	if p.Tactics.Memory {
+		p.Memory = Hash(r.Repo.Root)
+	}
 	if err = p.CheckKeys(r.Getenv); err != nil && r.Fleet == nil {
 		return nil, "", err
 	}
@@ -100,7 +111,7 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 		return nil, "", err
 	}
 	p.Sandbox.Secrets = secrets
-	for _, rung := range p.Ladder {
+	for _, rung := range p.Hands() {
 		if _, err := p.InstallAgent(ctx, rung, r.Backend, r.Store, r.Getenv, r.Tell); err != nil {
 			return nil, "", err
 		}

@@ -40,19 +40,15 @@ func (b *builder) ladder(ctx context.Context) (rungs []Rung, err error) {
 
 // Vet finds what would stop a run of the contract's own ladder in this environment. It stores nothing.
 func Vet(c *contract.Contract, getenv func(string) string) (err error) {
-	b, p := &builder{Request: Request{Contract: c, Getenv: getenv, Tell: func(string) {}}}, &Plan{}
-	for i, written := range c.Ladder {
-		key := fmt.Sprintf("ladder[%d]", i)
-		if own := cmp.Or(written.Files, written.Package); own != "" {
-			if _, err := os.Stat(c.HostPath(own)); err != nil {
-				return c.Errorf(key, "%w", err)
-			}
-		}
-		written.Files, written.Package = "", ""
-		rung, err := b.rung(context.Background(), key, written)
-		if p.Ladder = append(p.Ladder, rung); err != nil {
-			return err
-		}
+	b, p := &builder{Request: Request{Contract: c, Getenv: getenv, Tell: func(string) {}}, vetting: true}, &Plan{}
+	if len(c.Ladder) > 0 {
+		p.Ladder, err = b.ladder(context.Background())
+	}
+	if err == nil {
+		_, p.Reviewers, err = b.tactics(context.Background(), p.Ladder)
+	}
+	if err != nil {
+		return err
 	}
 	for _, written := range c.Sandbox.Secrets {
 		_, unread := Secret{Env: written.Env, File: c.HostPath(written.File)}.Read(getenv)
@@ -62,6 +58,9 @@ func Vet(c *contract.Contract, getenv func(string) string) (err error) {
 }
 
 func (b *builder) rung(ctx context.Context, key string, written contract.Rung) (rung Rung, err error) {
+	if len(written.Candidates) > 0 {
+		return b.candidates(ctx, key, written)
+	}
 	agent := cmp.Or(written.Agent, contract.Builtin)
 	rung = Rung{Run: written.Run, Rung: run.Rung{
 		Agent: agent, Model: written.Model, Attempts: int(written.Attempts), ReadOnly: bool(written.ReadOnly),
@@ -82,6 +81,12 @@ func (b *builder) rung(ctx context.Context, key string, written contract.Rung) (
 	}
 	if rung.Model != "" {
 		err = b.resolveModel(key+".model", &rung)
+	}
+	if own := cmp.Or(written.Files, written.Package); err == nil && own != "" && b.vetting {
+		if _, err := os.Stat(b.Contract.HostPath(own)); err != nil {
+			return rung, b.Contract.Errorf(key, "%w", err)
+		}
+		return rung, nil
 	}
 	if err == nil && written.Files != "" {
 		rung.Files, err = b.folder(ctx, key+".files", written.Files, ".", b.private)

@@ -72,7 +72,7 @@ func (p Provider) Endpoint(getenv func(string) string) (Endpoint, error) {
 
 // CheckKeys makes sure that this environment can reach every model of the ladder.
 func (p *Plan) CheckKeys(getenv func(string) string) error {
-	for _, rung := range p.Ladder {
+	for _, rung := range p.Hands() {
 		if rung.Model == "" {
 			continue
 		}

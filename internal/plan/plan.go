@@ -37,6 +37,11 @@ type Plan struct {
 	Limits    run.Limits      `json:"limits"`
 	Approvals run.Approvals   `json:"approvals,omitzero"`
 	Notify    notify.Target   `json:"notify,omitzero"`
+	Tactics   run.Tactics     `json:"tactics,omitzero"`
+	Reviewers []Reviewer      `json:"reviewers,omitempty"` // of Tactics.Council
+	// Memory names the memory that the run reads and adds to: its repo's, or in a trial its task's and arm's.
+	Memory string `json:"memory,omitempty"`
+
 	// VisibleSuite is the suite where it is one of Visible, for a revision of those. Replaced is how many rungs,
 	// at the start of Ladder, are there only because attempts before a revision name them.
 	VisibleSuite *Check `json:"visible_suite,omitempty"`
@@ -141,6 +146,8 @@ type Rung struct {
 	Package  store.Digest `json:"package,omitempty"` // the user's own copy of the agent, as npm would pack it
 	Provider Provider     `json:"provider,omitzero"`
 	Price    price.Price  `json:"price,omitzero"`
+
+	Candidates []Rung `json:"candidates,omitempty"`
 }
 
 // Load reads a stored plan.
@@ -159,7 +166,7 @@ func Load(ctx context.Context, s *store.Store, digest store.Digest) (*Plan, erro
 // set-up had a network says nothing of it.
 func (p *Plan) SameWork(stored *Plan) bool {
 	ours := *p
-	ours.VisibleSuite = stored.VisibleSuite
+	ours.VisibleSuite, ours.Memory, ours.Tactics.Memory = stored.VisibleSuite, stored.Memory, stored.Tactics.Memory
 	if stored.Sandbox.Project == "" {
 		ours.Sandbox.Project, ours.Sandbox.Egress, ours.Sandbox.Mirrors = "", nil, nil
 	}
@@ -195,6 +202,9 @@ func (p *Plan) Rungs() []run.Rung {
 	rungs := make([]run.Rung, len(p.Ladder))
 	for i, rung := range p.Ladder {
 		rungs[i] = rung.Rung
+		for _, candidate := range rung.Candidates {
+			rungs[i].Candidates = append(rungs[i].Candidates, candidate.Rung)
+		}
 	}
 	return rungs
 }

@@ -70,6 +70,6 @@ func (p *Plan) judge() Plan {
 	sandbox.AgentEgress = nil
 	return Plan{
 		Base: tree.Base{ID: p.Base.ID}, Sandbox: sandbox, Visible: p.Visible, Suite: p.Suite, Hidden: p.Hidden,
-		Protected: p.Protected, Editable: p.Editable, Expect: p.Expect, Scope: p.Scope, Gates: p.Gates,
+		Protected: p.Protected, Editable: p.Editable, Expect: p.Expect, Scope: p.Scope, Gates: p.Gates, Reviewers: p.Reviewers,
 	}
 }

@@ -3,9 +3,9 @@ package prompt
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/council"
 	"github.com/proofloop/proofloop/internal/egress"
 	"github.com/proofloop/proofloop/internal/gate"
 	"github.com/proofloop/proofloop/internal/ladder"
@@ -21,22 +21,34 @@ const (
 	diagnosticBytes = 24_000
 )
 
-// Assemble makes the packet of the attempt that s.Current names, which has timeLeft to work in.
-func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, timeLeft time.Duration) (Packet, error) {
+// Assemble makes the packet of the attempt that s.Current names. The candidates of a round have one in common.
+func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, task run.AgentTask) (Packet, error) {
 	var base gate.Baseline
 	if err := site.Store.GetJSON(ctx, s.Base.Results, &base); err != nil {
 		return Packet{}, err
 	}
 	p := Packet{
 		Objective: site.Plan.Objective, Visible: site.Plan.Visible, Protected: site.Plan.Protected, Scope: site.Plan.Scope,
-		Diagnostics: base.Feedback, N: s.Current.N, Attempts: s.MostAttempts(), Time: text.Duration(timeLeft),
+		Diagnostics: base.Feedback, N: s.Current.Began(), Attempts: s.MostAttempts(), Time: text.Duration(task.Time.Duration),
+		AskSure: s.Tactics.Route && s.Current.Rung < len(s.Ladder), Cluster: s.Current.Cluster > 0,
 		Hosts: site.Plan.Sandbox.AgentEgress, Services: site.Plan.Sandbox.Services, ReadOnly: s.Ladder[s.Current.Rung-1].ReadOnly,
 	}
 	if _, ok := base.Checks[contract.SuiteName]; ok {
 		p.Suite = site.Plan.Suite
 	}
-	if s.Ladder[s.Current.Rung-1].Priced {
-		p.Money = ladder.Allowance(s, s.Current.Rung).String()
+	if site.Plan.Hand(*s.Current).Priced {
+		p.Money = task.Allowance.String()
+	}
+	if s.Base.Advice != "" {
+		if err := site.Store.GetJSON(ctx, s.Base.Advice, &p.Advice); err != nil {
+			return Packet{}, err
+		}
+	}
+	if p.Cluster {
+		brief, err := site.Store.Get(ctx, s.Partition.Clusters[s.Current.Cluster-1].Brief)
+		if p.Diagnostics = string(brief); err != nil {
+			return Packet{}, err
+		}
 	}
 	p.Incumbent, _ = ladder.Incumbent(s)
 	for _, request := range s.Asked(run.Question) {
@@ -52,7 +64,8 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, timeLeft
 			p.Unjudged = p.Unjudged || attempt.N == p.Incumbent
 			continue
 		}
-		if attempt.Void || attempt.N != p.Incumbent && attempt.N < p.N-retold {
+		merged := p.Incumbent > 0 && slices.Contains(s.Attempts[p.Incumbent-1].Merges, attempt.N)
+		if attempt.Void || attempt.Outrun || merged || attempt.N != p.Incumbent && attempt.N < p.N-retold {
 			continue
 		}
 		earlier, err := retell(ctx, site, attempt)
@@ -62,7 +75,7 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, timeLeft
 		switch {
 		case attempt.N == p.Incumbent:
 			p.Diagnostics, earlier.Diagnostics = earlier.Diagnostics, ""
-		case attempt.N < p.N-1:
+		case attempt.N < p.N-1, attempt.Round > 0:
 			earlier.Diagnostics = text.Clip(earlier.Diagnostics, diffBytes/2)
 		}
 		p.Earlier = append(p.Earlier, earlier)
@@ -83,18 +96,22 @@ func retell(ctx context.Context, site *workspace.Site, a run.Attempt) (Earlier, 
 		e.Verdict = "unchanged"
 	case a.Result == run.Repeated:
 		e.Verdict = "repeated"
+	case a.Cluster > 0:
+		e.Verdict = "partial"
 	}
 	e.Account = text.Line(a.Claim.Reason, 400)
 	blocker, judged := a.Blocker()
 	if !judged {
 		return e, nil
 	}
-	if blocker.Feedback == "" {
-		e.Verdict = "withheld"
-	}
 	feedback, err := site.Store.Get(ctx, blocker.Feedback)
-	if err != nil {
+	switch {
+	case err != nil:
 		return e, err
+	case blocker.Name == run.ReviewGate: // whose reviewers know nothing that the agent may not
+		feedback = []byte(council.Feedback(blocker))
+	case blocker.Feedback == "":
+		e.Verdict = "withheld"
 	}
 	diff, err := site.Source.Diff(ctx, site.Source.Base.Unchanged(), a.Candidate(), "--unified=1")
 	e.Diagnostics, e.Diff = text.Clip(string(feedback), diagnosticBytes), text.Safe(text.Clip(string(diff), diffBytes))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/egress"
+	"github.com/proofloop/proofloop/internal/memory"
 	"github.com/proofloop/proofloop/internal/plan"
 )
 
@@ -28,6 +29,10 @@ type Packet struct {
 	Services  []plan.Service
 	ReadOnly  bool
 
+	AskSure bool // a failure that the agent expects would move the run up a rung
+	Cluster bool // Diagnostics are only of the failures that are this agent's
+
+	Advice      []memory.Entry
 	Answers     []Answer
 	Earlier     []Earlier
 	Incumbent   int    // the attempt whose tree is in the workspace; zero: the base
@@ -44,7 +49,7 @@ type Answer struct{ Question, Text string }
 // Earlier is an approach that failed.
 type Earlier struct {
 	N           int
-	Verdict     string // failed, withheld (the reason is), rejected, repeated, unchanged or advised
+	Verdict     string // failed, withheld (the reason is), rejected, repeated, unchanged, partial or advised
 	BadClaim    bool
 	Notes       []string
 	Account     string

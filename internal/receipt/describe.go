@@ -22,7 +22,7 @@ import (
 func Outline(s *run.Status) *Receipt {
 	r := &Receipt{
 		Version: run.Version, RunID: s.ID, Objective: s.Objective, StartedAt: s.StartedAt.UTC(), Ending: s.Ending, Review: s.Review,
-		BaseTree: s.BaseTree, Branch: s.Branch, Plan: s.Plan, Spend: s.Spend, Elapsed: s.Elapsed, Requests: s.Requests, Revisions: s.Revisions,
+		BaseTree: s.BaseTree, Branch: s.Branch, Plan: s.Plan, Spend: s.Spend, Elapsed: s.Elapsed, Requests: s.Requests, Revisions: s.Revisions, Tactics: s.Tactics,
 		Checks: []Check{}, GatesOff: []string{}, Expected: []Expectation{}, Attempts: []Attempt{}, Waivers: []Waiver{},
 	}
 	if s.Review != nil {
@@ -34,9 +34,10 @@ func Outline(s *run.Status) *Receipt {
 	if a, ok := ladder.Best(s); ok {
 		r.Attempt, r.Tree, r.Expectations = a.N, cmp.Or(r.Tree, a.Tree), run.Known(a.Expectations)
 	}
-	for _, a := range s.Attempts {
+	for i, progress := range ladder.Progress(s) {
+		a := s.Attempts[i]
 		a.Gates = identified(a.Gates)
-		r.Attempts = append(r.Attempts, Attempt{Attempt: a})
+		r.Attempts = append(r.Attempts, Attempt{Attempt: a, Progress: &progress})
 	}
 	r.NotShown = r.notShown()
 	return r
@@ -117,7 +118,7 @@ func (r *Receipt) addCalls(ctx context.Context, h home.Home, from *store.Store, 
 	if saved.Rung > 0 {
 		last.Agent, last.Model = rungs[saved.Rung-1].Agent, rungs[saved.Rung-1].Model
 	}
-	r.Attempts = append(r.Attempts, Attempt{last, progress.Tally.Calls})
+	r.Attempts = append(r.Attempts, Attempt{last, progress.Tally.Calls, new(false)})
 	return nil
 }
 

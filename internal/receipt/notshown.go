@@ -41,6 +41,9 @@ func (r *Receipt) notShown() (limits []string) {
 			}
 		}
 	}
+	if n := r.attempt().Checkpoints; n > 1 {
+		limits = append(limits, fmt.Sprintf("The checks judged %d checkpoints of this attempt, so its agent had as many chances at them.", n))
+	}
 	if r.UpperBound {
 		limits = append(limits, "The usage of some model calls never arrived, so the cost is an upper bound.")
 	}

@@ -41,7 +41,8 @@ type Receipt struct {
 	Expected     []Expectation              `json:"expectations"`
 	Expectations run.Nullable[store.Digest] `json:"expectations_sha256"`
 
-	Attempts []Attempt `json:"attempts"`
+	Tactics  run.Tactics `json:"tactics,omitzero"`
+	Attempts []Attempt   `json:"attempts"`
 	run.Spend
 	Elapsed run.Seconds `json:"elapsed_s"`
 	// Requests and Revisions are what people were asked, and have changed.
@@ -78,6 +79,8 @@ type Expectation struct {
 type Attempt struct {
 	run.Attempt
 	Calls run.Calls `json:"calls"`
+	// Progress is whether the run went on from its tree. A receipt of an earlier release does not say.
+	Progress *bool `json:"progress,omitempty"`
 }
 
 // unfinished is the result of an attempt that broke off with nothing to judge. It may have cost money.

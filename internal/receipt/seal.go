@@ -22,6 +22,20 @@ var ErrNone = errors.New("no receipt")
 // Path is where a home keeps a run's receipt.
 func Path(h home.Home, id string) string { return h.Run(id, "receipt.json") }
 
+// List gives the runs that have a receipt in a home.
+func List(h home.Home) (ids []string, err error) {
+	runs, err := os.ReadDir(h.Run("", ""))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	for _, folder := range runs {
+		if _, missing := os.Stat(Path(h, folder.Name())); missing == nil {
+			ids = append(ids, folder.Name())
+		}
+	}
+	return ids, err
+}
+
 // Seal signs the receipt of a run that has its outcome, and gives the file's path. Sealing again
 // keeps the waivers.
 func Seal(ctx context.Context, h home.Home, from *store.Store, s *run.Status) (string, error) {

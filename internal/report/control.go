@@ -53,11 +53,12 @@ func Revision(r run.Revision) string {
 	return fmt.Sprintf("revision %d, %s: %s", r.N, signature(r.Signature), strings.Join(changes, "; "))
 }
 
-// between is what people were asked, and have changed, after n attempts.
-func between(s *run.Status, n int) []Line {
+// between is what people were asked, and have changed, after the attempts of one round.
+func between(s *run.Status, first, last int) []Line {
+	among := func(n int) bool { return first <= n && n <= last }
 	return interlude(s, func(r run.Request) bool {
-		return r.Topic == run.OnRung && r.Attempt == n+1 || (r.Topic == run.Question || r.Topic == run.Delivery) && r.Attempt == n
-	}, func(r run.Revision) bool { return r.Attempts == n })
+		return r.Topic == run.OnRung && r.Attempt == last+1 || (r.Topic == run.Question || r.Topic == run.Delivery) && among(r.Attempt)
+	}, func(r run.Revision) bool { return among(r.Attempts) })
 }
 
 // during is what they were asked in attempt n.

@@ -24,7 +24,7 @@ func Markdown(s *run.Status) []byte {
 	r := receipt.Outline(s)
 	var gates, findings, notShown []string
 	for _, g := range r.Gates() {
-		gates = append(gates, fmt.Sprintf("| %s | %s | %d | %s |", cell(g.Name), cell(string(g.Result)), len(g.Findings), cell(g.Criterion)))
+		gates = append(gates, fmt.Sprintf("| %s | %s | %d | %s |", cell(g.Name), cell(resultOf(g)), len(g.Findings), cell(g.Criterion)))
 	}
 	for _, f := range r.Findings() {
 		line := fmt.Sprintf("- **%s** %s", prose(string(f.Weight)), code(f.ID))

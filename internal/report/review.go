@@ -31,6 +31,9 @@ func summarizeReview(s *run.Status) Summary {
 			}
 		}
 	}
+	if s.Tactics.Council != nil {
+		summary.Rows = append(summary.Rows, [2]string{"spent", Cost(s.Spend) + " of " + s.Limits.Budget.String()})
+	}
 	if s.Receipt.V != "" {
 		summary.Rows = append(summary.Rows, [2]string{"receipt", text.Safe(s.Receipt.V)})
 	}
@@ -39,7 +42,7 @@ func summarizeReview(s *run.Status) Summary {
 }
 
 func withFindings(record evidence.Record) string {
-	lines := []string{string(record.Result)}
+	lines := []string{resultOf(record)}
 	for _, f := range record.Findings {
 		line := fmt.Sprintf("%s %s: %s", f.Weight, f.ID, f.Message)
 		if f.Line > 0 {

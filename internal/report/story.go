@@ -68,24 +68,45 @@ func Story(s *run.Status) (lines []Line) {
 	if s.Review != nil { // whose findings are its result
 		return lines
 	}
-	for _, a := range s.Attempts {
-		lines = slices.Concat(lines, between(s, a.N-1), []Line{heading(a.Step)}, during(s, a.N))
-		for _, note := range append(a.Findings(evidence.Note), a.Notes...) {
-			lines = append(lines, Line{Text: "  " + note})
+	lines = slices.Concat(lines, opening(s), between(s, 0, 0))
+	for _, round := range run.Rounds(s.Attempts) {
+		if len(s.Round) > 0 && s.Round[0].N == round[0].N { // whose verdicts the council may yet change
+			break
 		}
-		verdict := Line{Text: "  " + Verdict(s, a), Tone: Bad}
-		switch a.Result {
-		case run.Accepted:
-			verdict.Tone = Good
-		case run.Submitted:
-			verdict.Tone = Plain
+		if round[0].Round > 0 {
+			lines = append(lines, abreast(round[0].Step, len(round)))
 		}
-		lines = append(lines, verdict)
+		for _, a := range round {
+			lines = slices.Concat(lines, []Line{heading(a.Step)}, during(s, a.N), judgement(s, a))
+		}
+		lines = slices.Concat(lines, aftermath(s, round), between(s, round[0].N, round[len(round)-1].N))
 	}
-	if lines = append(lines, between(s, len(s.Attempts))...); s.Current != nil {
+	switch {
+	case len(s.Round) > 0:
+		return append(lines, abreast(s.Round[0], len(s.Round)))
+	case s.Current != nil:
 		lines = append(lines, heading(*s.Current))
 	}
 	return append(lines, during(s, len(s.Attempts)+1)...)
+}
+
+func judgement(s *run.Status, a run.Attempt) (lines []Line) {
+	for _, note := range append(a.Findings(evidence.Note), a.Notes...) {
+		lines = append(lines, Line{Text: "  " + note})
+	}
+	if said := review(a); said != "" {
+		lines = append(lines, Line{Text: "  review: " + said})
+	}
+	verdict := Line{Text: "  " + Verdict(s, a), Tone: Bad}
+	if a.Result == run.Accepted {
+		verdict.Tone = Good
+	} else if a.Result == run.Submitted || a.Outrun || a.Cluster > 0 {
+		verdict.Tone = Plain
+	}
+	if a.Round > 0 {
+		verdict.Text += " (" + Cost(a.Spend) + ")"
+	}
+	return append(lines, verdict)
 }
 
 func heading(step run.Step) Line {
@@ -110,6 +131,10 @@ func Verdict(s *run.Status, a run.Attempt) string {
 	case a.Result == run.Submitted:
 		why = "it is for the grader to judge"
 	case why != "":
+	case a.Outrun && len(a.Gates) == 0:
+		why = "it was stopped, since another was verified first"
+	case a.Outrun:
+		why = "it was not judged in full, since another was accepted first"
 	case s.Review != nil:
 		why = "it was never judged in full"
 	case a.Claim.Kind == string(run.CannotSatisfy) && a.Claim.Reason == "":
@@ -160,7 +185,12 @@ func activity(s *run.Status, action string) string {
 	case s.Study != nil:
 		return optimizationActivity(s, action)
 	}
-	if s.Current != nil {
+	if n := len(s.Reviewing); n > 0 {
+		parts = append(parts, text.Count(n, "reviewer"))
+	}
+	if n := len(s.Round); n > 1 {
+		parts = append(parts, fmt.Sprintf("attempts %d to %d of %d", s.Round[0].N, s.Round[n-1].N, s.MostAttempts()), fmt.Sprintf("rung %d", s.Round[0].Rung))
+	} else if s.Current != nil {
 		parts = append(parts, fmt.Sprintf("attempt %d of %d", s.Current.N, s.MostAttempts()), fmt.Sprintf("rung %d", s.Current.Rung))
 	}
 	if parts = append(parts, Cost(s.Spend)+" of "+s.Limits.Budget.String()); action != "" {

@@ -39,9 +39,10 @@ func Summarize(s *run.Status) Summary {
 			summary.Rows = append(summary.Rows, [2]string{label, text.Safe(value)})
 		}
 	}
-	if n := len(s.Attempts); n > 0 && (s.Attempts[n-1].Result == run.CannotSatisfy || s.Attempts[n-1].Result == run.NeedsInput) {
-		add("check", s.Attempts[n-1].Claim.Check)
-		add("agent's claim", s.Attempts[n-1].Claim.Reason)
+	last := ladder.Latest(s)
+	if last.Result == run.CannotSatisfy || last.Result == run.NeedsInput {
+		add("check", last.Claim.Check)
+		add("agent's claim", last.Claim.Reason)
 	}
 	if n := len(s.Requests); n > 0 && (s.Reason.V == run.WantsInput || s.Reason.V == run.Denied) {
 		add("request", Reply(s.Requests[n-1]))
@@ -59,9 +60,10 @@ func Summarize(s *run.Status) Summary {
 	case s.Base != nil && s.Outcome.V != run.NotReproduced:
 		add("unresolved", s.Base.Summary)
 	}
-	if n := len(s.Attempts); n > 0 && !s.Delivers() {
-		add("last attempt", strings.Join(s.Attempts[n-1].Notes, "; "))
+	if !s.Delivers() {
+		add("last attempt", strings.Join(last.Notes, "; "))
 	}
+	add("review", review(best))
 	add("spent", fmt.Sprintf("%s of %s, %s, %s", Cost(s.Spend), s.Limits.Budget, text.Count(len(s.Attempts), "attempt"), text.Duration(s.Elapsed.Duration)))
 	add("receipt", s.Receipt.V)
 	add("next", next)
@@ -85,12 +87,12 @@ func Outcome(s *run.Status) string {
 
 func explain(s *run.Status) (meaning, next string) {
 	resume := "proofloop resume " + s.ID
-	logs, review := "proofloop logs "+s.ID, fmt.Sprintf("proofloop diff %s, then proofloop apply %[1]s", s.ID)
+	logs, inspect := "proofloop logs "+s.ID, fmt.Sprintf("proofloop diff %s, then proofloop apply %[1]s", s.ID)
 	switch s.Outcome.V {
 	case run.Verified:
-		return "the fix passed every check in a fresh sandbox", review
+		return "the fix passed every check in a fresh sandbox", inspect
 	case run.NeedsReview:
-		return "no check refused the fix, but a person should look: " + text.Safe(s.Reason.V), review
+		return "no check refused the fix, but a person should look: " + text.Safe(s.Reason.V), inspect
 	case run.Failed:
 		if len(s.Attempts) == 0 && s.Cost == 0 {
 			return text.Safe(s.Reason.V), "mend that, and start a new run"
@@ -126,7 +128,7 @@ func explain(s *run.Status) (meaning, next string) {
 	case run.OutOfTokens:
 		return "limits.tokens could not cover another model call", resume + " --tokens N"
 	case run.OutOfMoney:
-		if n := len(s.Attempts); n > 0 && ladder.Allowance(s, s.Attempts[n-1].Rung) < s.Limits.Budget-s.Cost {
+		if n := len(s.Attempts); n > 0 && s.Ladder[s.Attempts[n-1].Rung-1].Budget > 0 && ladder.Allowance(s, s.Attempts[n-1].Rung) < s.Limits.Budget-s.Cost {
 			return "the last rung's budget could not cover another model call", "raise that rung's budget_usd; then " + resume + " -f FILE"
 		}
 		return "the budget could not cover another model call", resume + " --budget USD, with a higher total"

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/store"
@@ -25,6 +26,9 @@ const (
 // CutShort is the note on an attempt that broke off.
 const CutShort = "the attempt was cut short"
 
+// StoppedEarly is the note on one whose agent was stopped, since its work was done.
+const StoppedEarly = "the agent was stopped, since this checkpoint of its tree passed"
+
 // Step places an attempt on the ladder.
 type Step struct {
 	N     int    `json:"n"`    // from 1
@@ -35,15 +39,35 @@ type Step struct {
 	Continues bool `json:"continues"`
 	// Carries is the earlier attempt whose tree it only brings to be judged again. No agent runs.
 	Carries int `json:"carries,omitempty"`
+	// Merges are likewise the attempts, on clusters, whose trees it brings together.
+	Merges []int `json:"merges,omitempty"`
+
+	// Round is the first of the attempts that it is made beside. The others are from 1, and zero if it is none.
+	Round    int `json:"round,omitempty"`
+	Entrant  int `json:"candidate,omitempty"`
+	Cluster  int `json:"cluster,omitempty"`
+	Reviewer int `json:"reviewer,omitempty"` // and then N is its Seat, and Round the attempt under review
 }
 
 // Title names the step in progress lines and in Temporal's timeline.
 func (s Step) Title() string {
-	if s.Carries > 0 {
+	switch {
+	case s.Carries > 0:
 		return fmt.Sprintf("attempt %d · the tree of attempt %d, judged again", s.N, s.Carries)
+	case len(s.Merges) > 0:
+		return fmt.Sprintf("attempt %d · the trees of attempts %s, merged", s.N, strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Merges), "[]"), " ", ", "))
+	case s.Reviewer > 0:
+		return fmt.Sprintf("attempt %d · reviewer %d · %s", s.Round, s.Reviewer, s.Agent)
+	case s.Entrant > 0:
+		return fmt.Sprintf("attempt %d · rung %d, candidate %d · %s", s.N, s.Rung, s.Entrant, s.Agent)
+	case s.Cluster > 0:
+		return fmt.Sprintf("attempt %d · rung %d, cluster %d · %s", s.N, s.Rung, s.Cluster, s.Agent)
 	}
 	return fmt.Sprintf("attempt %d · rung %d · %s", s.N, s.Rung, s.Agent)
 }
+
+// Borrows reports whether the step's tree is made of earlier ones, with no agent.
+func (s Step) Borrows() bool { return s.Carries > 0 || len(s.Merges) > 0 }
 
 // Claim is an agent's own account of its attempt. It is never evidence.
 type Claim struct {
@@ -52,6 +76,8 @@ type Claim struct {
 	Reason string `json:"reason,omitempty"`
 	// Fixes are the tests that it predicts to fail without its change, and to pass with it.
 	Fixes []string `json:"fixes,omitempty"`
+	// Confidence is from 0 to 1.
+	Confidence *float64 `json:"confidence,omitempty"`
 }
 
 // Work is what an agent left behind.
@@ -59,6 +85,7 @@ type Work struct {
 	Tree        Nullable[string] `json:"tree"` // null: the change was too large to take
 	Change      store.Digest     `json:"change,omitempty"`
 	Files       int              `json:"files_changed"`
+	Lines       int              `json:"lines_changed,omitempty"` // added and removed; measured only for a candidate
 	Claim       Claim            `json:"claim,omitzero"`
 	Notes       []string         `json:"notes,omitempty"` // for the user and the next attempt alike
 	Refused     bool             `json:"out_of_budget,omitempty"`
@@ -85,6 +112,18 @@ type Attempt struct {
 	Void bool `json:"void,omitempty"`
 	// Uncounted means that it has used none of Limits.Attempts.
 	Uncounted bool `json:"uncounted,omitempty"`
+	// Chosen marks the candidate that its run went on from. Outrun ones were stopped, or not reviewed, for another's sake.
+	Chosen bool `json:"chosen,omitempty"`
+	Outrun bool `json:"outrun,omitempty"`
+	// Checkpoints counts the trees that were verified while its agent was at work.
+	Checkpoints int       `json:"checkpoints_verified,omitempty"`
+	Opinions    []Opinion `json:"opinions,omitempty"`
+}
+
+// Unjudged is an attempt that broke off before any gate had seen its work.
+func Unjudged(step Step, work Work) Attempt {
+	work.Notes = []string{CutShort}
+	return Attempt{Step: step, Work: work, Result: NotAccepted, Gates: []evidence.Record{}, Uncounted: true}
 }
 
 // Blocker is the gate that refused the attempt's tree, if one did.
@@ -107,6 +146,9 @@ func (a Attempt) Observed() map[string]store.Digest {
 	}
 	return observed
 }
+
+// Doubtless reports whether no gate has asked for a person's review.
+func (a Attempt) Doubtless() bool { return len(a.Findings(evidence.Doubt)) == 0 }
 
 // Findings lists the messages of one weight from all gates.
 func (a Attempt) Findings(weight evidence.Weight) (messages []string) {

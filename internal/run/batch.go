@@ -53,6 +53,9 @@ type Flight struct {
 	ID string `json:"run_id"`
 	trial.Slot
 	Lease money.USD `json:"lease_usd"` // the most that it can have spent
+	// Shares are what the lease has for each agent of the trial's latest Fanout.
+	Shares map[int]money.USD `json:"shares_usd,omitempty"`
+	Fanout int               `json:"fanout,omitempty"`
 }
 
 // LeaseUpdate names the update by which a trial sends its benchmark a LeaseRequest. The answer is
@@ -63,6 +66,10 @@ const LeaseUpdate = "lease"
 type LeaseRequest struct {
 	ID   string    `json:"run_id"`
 	Need money.USD `json:"need_usd"`
+	// An agent that works beside others says which it is, and how much of Need its trial had spent before them.
+	Attempt int       `json:"attempt,omitempty"`
+	Fanout  int       `json:"fanout,omitempty"`
+	Spent   money.USD `json:"spent_usd,omitempty"`
 }
 
 // TrialID is the id of a benchmark's trial n, from 1.

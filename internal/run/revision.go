@@ -47,7 +47,7 @@ func (l Limits) Raised(to Limits) Limits {
 func (s *Status) Revise(r Revision) {
 	r.N, r.Was, r.Attempts, r.Requests = len(s.Revisions)+1, Terms{s.Limits, s.Plan}, len(s.Attempts), len(s.Requests)
 	if s.Current != nil {
-		r.Attempts = s.Current.N
+		r.Attempts = max(r.Attempts, s.Current.N)
 	}
 	s.Limits, s.Plan, s.Revisions = r.Limits, r.Plan, append(slices.Clip(s.Revisions), r)
 }

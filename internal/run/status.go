@@ -92,6 +92,12 @@ type Status struct {
 	Current  *Step     `json:"current"` // the attempt under way
 	Attempts []Attempt `json:"attempts"`
 
+	// Round is the attempts that are being made, or chosen among, side by side; Current is then the last of them.
+	Round     []Step     `json:"round,omitempty"`
+	Reviewing []Step     `json:"reviewing,omitempty"`
+	Route     *Route     `json:"route,omitempty"`
+	Partition *Partition `json:"clusters,omitempty"`
+
 	Pause     *Pause     `json:"pause,omitempty"`
 	Requests  []Request  `json:"requests,omitempty"`
 	Revisions []Revision `json:"revisions,omitempty"`
@@ -140,6 +146,9 @@ type Rung struct {
 	Priced    bool      `json:"priced,omitempty"`     // it can cost money
 	Budget    money.USD `json:"budget_usd,omitempty"` // for all of its attempts; zero: the run's
 	ReadOnly  bool      `json:"read_only,omitempty"`
+	// Candidates run side by side, in place of an agent; with First, until one of them is verified.
+	Candidates []Rung `json:"candidates,omitempty"`
+	First      bool   `json:"first,omitempty"`
 }
 
 // Baseline is what the checks did on the base.
@@ -154,6 +163,11 @@ type Baseline struct {
 	Log      store.Digest      `json:"log"`
 	// Inputs lists the files that define the checks: a JSON object of git blob ids, by path.
 	Inputs store.Digest `json:"inputs_sha256,omitempty"`
+	// Failure is what the repo's memory knows the failure by.
+	Failure store.Digest `json:"failure_sha256,omitempty"`
+	// Advice is what agents are told of the earlier runs in Recalled. It is never evidence.
+	Advice   store.Digest `json:"advice_sha256,omitempty"`
+	Recalled []string     `json:"recalled_runs,omitempty"`
 }
 
 // Reproduced reports whether there is a failure to repair.
@@ -162,7 +176,7 @@ func (b Baseline) Reproduced() bool { return b.Distance.Failing > 0 && len(b.Fla
 // Counted is what the attempts that have ended have spent.
 func (s *Status) Counted() (spend Spend) {
 	for _, a := range s.Attempts {
-		spend = spend.Plus(a.Spend)
+		spend = spend.Plus(a.WithReview())
 	}
 	return spend
 }

@@ -20,6 +20,7 @@ type Submission struct {
 	BaseTree  string       `json:"base_tree"`
 	Limits    Limits       `json:"limits"`
 	Ladder    []Rung       `json:"ladder"`
+	Tactics   Tactics      `json:"tactics,omitzero"`
 	StartedAt time.Time    `json:"started_at"`
 	Review    *Review      `json:"review,omitempty"` // nil: the run is a repair
 	Batch     *Batch       `json:"batch,omitempty"`  // of a benchmark, whose Plan is its manifest

@@ -35,6 +35,9 @@ type Prepared struct {
 	Base     Baseline   `json:"base"`
 	Gates    []GateStep `json:"gates"` // in order; recorded, so that a new gate changes no replay
 	Duration Seconds    `json:"duration_s"`
+
+	Route     *Route     `json:"route,omitempty"`
+	Partition *Partition `json:"clusters,omitempty"`
 }
 
 // ExpectationsGate needs its expectations written down before the first gate runs.
@@ -59,6 +62,23 @@ type AgentTask struct {
 	Lease money.USD `json:"lease_usd,omitempty"`
 	Spent money.USD `json:"spent_usd,omitempty"`
 	Hosts Hosts     `json:"hosts,omitzero"`
+
+	// The rest is for an agent that works beside others. Fanout counts the times that its run has had such.
+	Step    *Step          `json:"step,omitempty"`
+	Fanout  int            `json:"fanout,omitempty"`
+	Reviews tree.Candidate `json:"reviews,omitzero"`
+}
+
+// TreesTask asks for something to be done with some trees of a run.
+type TreesTask struct {
+	Plan  store.Digest     `json:"plan"`
+	Trees []tree.Candidate `json:"trees"`
+}
+
+// Merged is trees that have been brought together, or the files in which they could not be.
+type Merged struct {
+	Work     Work   `json:"work"`
+	Conflict string `json:"conflict,omitempty"`
 }
 
 // Hosts are what people have said of those that the contract does not list.

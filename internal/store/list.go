@@ -36,6 +36,12 @@ func (s *Store) Items(ctx context.Context) (items []Item, err error) {
 	return items, err
 }
 
+// Records lists those under dir.
+func (s *Store) Records(ctx context.Context, dir string) (items []Item, err error) {
+	err = s.list(ctx, blob.ListOptions{Prefix: dir + "/"}, func(o *blob.ListObject) { items = append(items, Item{o.Key, o.Size, o.ModTime}) })
+	return items, err
+}
+
 // Folders lists the folders of records directly under dir.
 func (s *Store) Folders(ctx context.Context, dir string) (names []string, err error) {
 	err = s.list(ctx, blob.ListOptions{Prefix: dir + "/", Delimiter: "/"}, func(o *blob.ListObject) {

@@ -84,8 +84,9 @@ func (y Yard) forsaken(ctx context.Context, box sandbox.Listed) (why string, err
 	if err != nil || s == nil || s.State == run.Ended {
 		return "its trial is not under way", err
 	}
-	for n := len(s.Attempts); n <= len(s.Attempts)+1; n++ { // a Harbor task's passes from one step to the next
-		saved, err := agent.LoadCheckpoint(ctx, y.Store, id, n)
+	// A Harbor task's passes from one step to the next.
+	for _, step := range append([]run.Step{{N: len(s.Attempts)}, {N: len(s.Attempts) + 1}}, s.Abreast()...) {
+		saved, err := agent.LoadCheckpoint(ctx, y.Store, id, step.N)
 		if err != nil || saved.Sandbox != "" && slices.Contains([]string{box.ID, box.Beside}, saved.Sandbox) {
 			return "", err
 		}

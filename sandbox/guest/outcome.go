@@ -7,12 +7,13 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
 
-var errUsage = errors.New("usage: proofloop-outcome ready|cannot_satisfy|needs_input [--check NAME] [--fixes TEST]... [REASON]")
+var errUsage = errors.New("usage: proofloop-outcome ready|cannot_satisfy|needs_input [--check NAME] [--fixes TEST]... [--confidence low|medium|high|0..1] [REASON]")
 
 // declare records an agent's own account of its attempt. The last declaration stands.
 func declare(args []string) error {
@@ -24,7 +25,7 @@ func declare(args []string) error {
 	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
 		option, value, joined := strings.Cut(rest[0], "=")
 		switch {
-		case option != "--check" && option != "--fixes":
+		case option != "--check" && option != "--fixes" && option != "--confidence":
 			words = append(words, rest[0])
 			continue
 		case !joined && len(rest) == 1:
@@ -33,10 +34,15 @@ func declare(args []string) error {
 			rest = rest[1:]
 			value = rest[0]
 		}
-		if option == "--check" {
+		switch option {
+		case "--check":
 			outcome.Check = value
-		} else {
+		case "--fixes":
 			outcome.Fixes = append(outcome.Fixes, value)
+		default:
+			if outcome.Confidence = confidence(value); outcome.Confidence == nil {
+				return errUsage
+			}
 		}
 	}
 	outcome.Reason = strings.TrimSpace(strings.Join(words, " "))
@@ -53,4 +59,14 @@ func declare(args []string) error {
 		return errors.New(outcome.Kind + " needs a reason: run it again with one")
 	}
 	return nil
+}
+
+func confidence(typed string) *float64 {
+	value, err := strconv.ParseFloat(typed, 64)
+	if named, ok := map[string]float64{"low": 0.25, "medium": 0.5, "high": 0.9}[strings.ToLower(typed)]; ok {
+		return &named
+	} else if err != nil || !(0 <= value && value <= 1) {
+		return nil
+	}
+	return &value
 }

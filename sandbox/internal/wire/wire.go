@@ -137,4 +137,6 @@ type Outcome struct {
 	Check  string   `json:"check,omitempty"`
 	Reason string   `json:"reason,omitempty"`
 	Fixes  []string `json:"fixes,omitempty"`
+
+	Confidence *float64 `json:"confidence,omitempty"`
 }

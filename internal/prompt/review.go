@@ -1,0 +1,35 @@
+package prompt
+
+import (
+	"context"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/council"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/tree"
+	"github.com/proofloop/proofloop/internal/workspace"
+)
+
+const reviewedBytes = 60_000
+
+// Reviewer is System for a member of the council.
+func Reviewer() (string, error) { return render("reviewer.md", nil) }
+
+// Review is all that the reviewer which s.Current names is told: nothing of what the change's author has
+// claimed, nor of what other reviewers have found.
+func Review(ctx context.Context, site *workspace.Site, s *run.Status, candidate tree.Candidate) (string, error) {
+	diff, err := site.Source.Diff(ctx, site.Source.Base.Unchanged(), candidate)
+	if err != nil {
+		return "", err
+	}
+	seat := s.Current.Reviewer - 1
+	name, earlier := s.Tactics.Council.Reviewers[seat].Name, []string{}
+	for _, o := range council.Earlier(s, name) {
+		earlier = append(earlier, council.Bullet(o.ID, o.Path, o.Line, o.Message))
+	}
+	return render("review.md", map[string]any{
+		"Objective": site.Plan.Objective, "Diff": text.Inert(text.Clip(string(diff), reviewedBytes)), "Clipped": len(diff) > reviewedBytes,
+		"Name": name, "Focus": site.Plan.Reviewers[seat].Focus, "Earlier": strings.Join(earlier, "\n"),
+	})
+}
