@@ -1,7 +1,9 @@
 package activities
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/council"
@@ -28,10 +30,15 @@ func (a *Activities) RunReviewer(ctx context.Context, task run.AgentTask) (run.O
 	opinion := run.Opinion{Spend: work.Spend, Draw: work.Draw, Duration: work.Duration}
 	name := t.status.Tactics.Council.Reviewers[task.Step.Reviewer-1].Name
 	for _, words := range t.saved.Replies() {
-		if opinion.Objections, err = council.Read(name, words, council.Earlier(&t.status, name)); err == nil {
-			return opinion, nil
+		if opinion.Objections, err = council.Read(name, words, council.Earlier(&t.status, name)); opinion.Objections != nil {
+			break
 		}
 	}
-	opinion.Unread = text.Line(strings.Join(append(work.Notes, err.Error()), "; "), 300)
+	if t.saved.TimedOut() || t.saved.Crashed() || work.Refused { // its last words may be only what it was reading
+		err = errors.New("it did not finish")
+	}
+	if err != nil { // whatever stood in its way is the likelier cause
+		opinion.Unread = text.Line(cmp.Or(strings.Join(work.Notes, "; "), err.Error()), 300)
+	}
 	return opinion, nil
 }

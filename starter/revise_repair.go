@@ -84,7 +84,7 @@ func (a *app) replan(ctx context.Context, s *run.Status, r *run.Revision, o revi
 }
 
 // planOnBase plans a contract on the tree that a run began with, whatever has become of the working tree. What
-// the contract does not say of limits, the ladder, approvals and notify stays as it is.
+// the contract does not say of limits, the ladder, tactics, approvals and notify stays as it is.
 func (a *app) planOnBase(ctx context.Context, s *run.Status, earlier *plan.Plan, r *run.Revision, o revisionOptions, from origin) (*plan.Plan, []run.Rung, error) {
 	if from.Repo == "" {
 		return nil, nil, fault.BadInput("the contract of run %s can be replaced only on the machine that submitted it", s.ID)

@@ -58,7 +58,11 @@ func (a *app) stats(ctx context.Context, since time.Time) error {
 		a.tell(fmt.Sprintf("warning: left out, as `proofloop receipt show RUN` explains: the receipts of %s", text.List(unreadable, 5)))
 	}
 	if len(receipts) == 0 {
-		a.tell("there is no receipt to read: a run leaves one when it ends")
+		why := "a run leaves one when it ends"
+		if len(ids) > len(unreadable) {
+			why = "no run is as recent as --since asks"
+		}
+		a.tell("there is no receipt to read: " + why)
 		return errors.Join(a.result(c, func() {}), exitNo)
 	}
 	var unwritten error

@@ -26,7 +26,7 @@ type lookout struct {
 
 // postLookout gives the context for the agent, which ends if a checkpoint passes.
 func (r repair) postLookout(ctx workflow.Context, task run.Task) (workflow.Context, *lookout) {
-	l := &lookout{watching: r.Tactics.VerifyEvery.Duration > 0 && r.Base != nil && !r.Ladder[r.Current.Rung-1].ReadOnly, cancel: func() {}}
+	l := &lookout{watching: ladder.Watches(r.Status), cancel: func() {}}
 	if !l.watching {
 		return ctx, l
 	}

@@ -111,6 +111,8 @@ func (r repair) choose(ctx workflow.Context, round []run.Attempt) (err error) {
 		case attempt.Result == run.Accepted, err != nil:
 		case accepted:
 			attempt.Outrun = true
+		case slices.ContainsFunc(round, func(a run.Attempt) bool { return a.Tree == attempt.Tree && len(a.Opinions) > 0 }):
+			attempt.Result = run.Repeated // a tree that has been refused does not get a second opinion
 		default:
 			judged := *attempt // which no record of the status has half done
 			r.Current = &judged.Step

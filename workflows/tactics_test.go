@@ -228,3 +228,24 @@ func TestARunIsRememberedAndDoesWithoutIt(t *testing.T) {
 	require.NotEmpty(t, remembered)
 	assert.Equal(t, run.Verified, remembered[0])
 }
+
+func TestARefusedTreeGetsNoSecondOpinion(t *testing.T) {
+	w := newWorld(trees("right a", "right a", "right", "right a")).withCandidates(2)
+	reviewed := w.withCouncil()
+	s := w.repair(t)
+	assert.Equal(t, []string{"right a", "right"}, *reviewed)
+	assert.Equal(t, []run.Result{run.NotAccepted, run.Repeated, run.Accepted, run.Repeated}, resultsOf(s))
+}
+
+func TestAnAgentIsNotStoppedBeforeItHasHeededItsReviewers(t *testing.T) {
+	w := newWorld(nil)
+	w.withCouncil()
+	w.tactics.VerifyEvery.Duration = time.Minute
+	w.OnActivity(do.RunAgent, mock.Anything, mock.Anything).After(5*time.Minute).Return(work("right", 10), nil)
+	w.OnActivity(do.Peek, mock.Anything, mock.Anything).Return(func(_ context.Context, task run.Task) (run.Work, error) {
+		return work([]string{"right a", "right a b"}[task.Attempt-1], 0), nil
+	})
+	s := w.repair(t)
+	assert.Equal(t, []run.Result{run.NotAccepted, run.Accepted}, resultsOf(s))
+	assert.Equal(t, "right", s.Tree.V)
+}

@@ -27,15 +27,16 @@ type Census struct {
 
 // Gate is one gate's record, over every tree that reached it.
 type Gate struct {
-	Name     string                  `json:"name"`
-	Reached  int                     `json:"reached"`
-	Applied  int                     `json:"applied"`
-	Verdicts map[evidence.Result]int `json:"verdicts"`
-	P50      *float64                `json:"p50_s"`
-	P95      *float64                `json:"p95_s"`
-	Cost     money.USD               `json:"cost_usd"`
-	Changed  int                     `json:"changed_outcome"`
-	Waived   int                     `json:"waived"`
+	Name       string                  `json:"name"`
+	Reached    int                     `json:"reached"`
+	Applied    int                     `json:"applied"`
+	Verdicts   map[evidence.Result]int `json:"verdicts"`
+	P50        *float64                `json:"p50_s"`
+	P95        *float64                `json:"p95_s"`
+	Cost       money.USD               `json:"cost_usd"`
+	UpperBound bool                    `json:"cost_is_upper_bound"`
+	Changed    int                     `json:"changed_outcome"`
+	Waived     int                     `json:"waived"`
 
 	seconds []float64
 }
@@ -47,14 +48,24 @@ func Take(receipts []*receipt.Receipt) Census {
 
 func gates(receipts []*receipt.Receipt) []*Gate {
 	all := []*Gate{}
+	named := func(name string) *Gate {
+		if i := slices.IndexFunc(all, func(g *Gate) bool { return g.Name == name }); i >= 0 {
+			return all[i]
+		}
+		all = append(all, &Gate{Name: name, Verdicts: map[evidence.Result]int{}})
+		return all[len(all)-1]
+	}
 	for _, r := range receipts {
 		for _, a := range r.Attempts {
 			for _, record := range a.Gates {
-				i := slices.IndexFunc(all, func(g *Gate) bool { return g.Name == record.Name })
-				if i < 0 {
-					i, all = len(all), append(all, &Gate{Name: record.Name, Verdicts: map[evidence.Result]int{}})
+				named(record.Name).add(record, a.N == r.Attempt && waived(record, r.Waivers))
+			}
+			_, concluded := a.Reviewed()
+			for _, opinion := range a.Opinions {
+				review := named(run.ReviewGate)
+				if review.UpperBound = review.UpperBound || opinion.UpperBound; !concluded { // and paid for all the same
+					review.Cost += opinion.Cost
 				}
-				all[i].add(record, a.N == r.Attempt && waived(record, r.Waivers))
 			}
 		}
 	}

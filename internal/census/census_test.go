@@ -21,6 +21,9 @@ func climbed(task any, verified bool, models ...string) *receipt.Receipt {
 	}
 	for i, model := range models {
 		a := run.Attempt{Step: run.Step{N: i + 1, Rung: i + 1, Agent: "builtin", Model: model}, Work: run.Work{Spend: run.Spend{Cost: money.Dollar}}}
+		if verified && i == len(models)-1 {
+			a.Result = run.Accepted
+		}
 		r.Attempts = append(r.Attempts, receipt.Attempt{Attempt: a, Progress: new(verified && i == len(models)-1)})
 	}
 	return r

@@ -42,12 +42,15 @@ func tries(r *receipt.Receipt) []receipt.Attempt {
 	return slices.DeleteFunc(slices.Clone(r.Attempts), func(a receipt.Attempt) bool { return a.Borrows() || a.Agent == "" })
 }
 
-// makers gives the attempts whose work is in a run's verified tree.
+// makers gives the attempts whose work is in a run's verified tree, even if a person has held that back.
 func makers(r *receipt.Receipt) []int {
-	if r.Outcome.V != run.Verified || r.Review != nil {
+	if r.Attempt == 0 {
 		return nil
 	}
 	a := r.Attempts[r.Attempt-1]
+	if a.Result != run.Accepted || !a.Doubtless() {
+		return nil
+	}
 	for a.Carries > 0 {
 		a = r.Attempts[a.Carries-1]
 	}

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -97,7 +98,9 @@ func (r Rung) hand() Hand { return Hand{r.Agent, r.Model, r.Package, r.Run, r.Fi
 type Candidate struct{ Hand }
 
 func (c *Candidate) set(text string) error {
-	c.Agent = text
+	if c.Agent = strings.TrimSpace(text); c.Agent == "" {
+		return errors.New("must name an agent")
+	}
 	return nil
 }
 
@@ -121,7 +124,9 @@ type Reviewer struct {
 }
 
 func (r *Reviewer) set(text string) error {
-	r.Name = text
+	if r.Name = strings.TrimSpace(text); r.Name == "" {
+		return errors.New("must name a reviewer")
+	}
 	return nil
 }
 
@@ -216,6 +221,8 @@ func (c *Contract) validateCouncil() error {
 		total += *seat.Weight
 	}
 	switch {
+	case c.Review.Reviewers != nil && len(c.Review.Reviewers) == 0:
+		return c.Errorf("review", "review lists no reviewer: write false for none, or true for the usual three")
 	case len(seats) > mostAbreast:
 		return c.Errorf("review", "a council has at most %d reviewers", mostAbreast)
 	case len(seats) > 0 && total == 0:

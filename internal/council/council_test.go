@@ -62,3 +62,10 @@ func TestTheScoreIsZeroOnAnyBlockerAndElseAWeightedSum(t *testing.T) {
 		assert.Equal(t, want.result == evidence.Fail, record.Blocks())
 	}
 }
+
+func TestOneOddFindingHidesNoOther(t *testing.T) {
+	found, err := Read("one", `{"findings": [{"severity": "info", "message": "x"}, {"severity": "critical", "message": "y"}]}`, nil)
+	require.Error(t, err)
+	require.Len(t, found, 1)
+	assert.Equal(t, "critical", found[0].Severity)
+}

@@ -23,8 +23,8 @@ const (
 )
 
 // Read reads the JSON with which a reviewer's words end. JSON elsewhere in them may be quoted from the change.
-// earlier is what the reviewer has found before.
-func Read(reviewer, words string, earlier []run.Objection) ([]run.Objection, error) {
+// earlier is what the reviewer has found before. Findings that can be read are given even if another cannot.
+func Read(reviewer, words string, earlier []run.Objection) (_ []run.Objection, err error) {
 	words = strings.TrimRight(words[max(0, len(words)-longestReply):], "` \t\r\n")
 	start := strings.LastIndexByte(words, '{')
 	for start >= 0 && !json.Valid([]byte(words[start:])) {
@@ -46,7 +46,8 @@ func Read(reviewer, words string, earlier []run.Objection) ([]run.Objection, err
 	for _, f := range *reply.Findings {
 		o := run.Objection{Severity: strings.ToLower(strings.TrimSpace(f.Severity)), Message: text.Line(f.Message, 400)}
 		if !slices.Contains(severities, o.Severity) || o.Message == "" {
-			return nil, fmt.Errorf("a finding of its has no message, or a severity other than %s", strings.Join(severities, ", "))
+			err = fmt.Errorf("a finding of its has no message, or a severity other than %s", strings.Join(severities, ", "))
+			continue
 		}
 		if filepath.IsLocal(f.Path) && len(f.Path) <= 300 {
 			o.Path = path.Clean(f.Path)
@@ -64,7 +65,7 @@ func Read(reviewer, words string, earlier []run.Objection) ([]run.Objection, err
 		again, seen[o.ID] = seen[o.ID], true
 		return again
 	})
-	return objections[:min(len(objections), mostFindings)], nil
+	return objections[:min(len(objections), mostFindings)], err
 }
 
 // identify goes by the words and the file, and not by the line, which any edit may move.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
@@ -76,11 +77,15 @@ func costly(s *run.Status, rung int) bool {
 }
 
 func describeRung(s *run.Status, step *run.Step) string {
-	message := fmt.Sprintf("may rung %d begin? It is %s", step.Rung, step.Agent)
-	if step.Model != "" {
-		message += " with " + text.Line(step.Model, 80)
+	on, agents := s.Ladder[step.Rung-1], []string{}
+	if len(on.Candidates) == 0 {
+		on.Candidates = []run.Rung{on}
 	}
-	if s.Ladder[step.Rung-1].Priced {
+	for _, hand := range on.Candidates {
+		agents = append(agents, strings.TrimSuffix(hand.Agent+" with "+text.Line(hand.Model, 80), " with "))
+	}
+	message := fmt.Sprintf("may rung %d begin? It is %s", step.Rung, strings.Join(agents, " beside "))
+	if on.Priced {
 		message += ", and may spend " + Allowance(s, step.Rung).String()
 	}
 	return message

@@ -151,3 +151,12 @@ func (s standing) compare(t standing) int {
 		return 1
 	}
 }
+
+// Watches reports whether the checkpoints of the attempt under way are worth verifying. Those of an agent that
+// has only reviewers to satisfy would pass before it had.
+func Watches(s *run.Status) bool {
+	if s.Tactics.VerifyEvery.Duration == 0 || s.Ladder[s.Current.Rung-1].ReadOnly {
+		return false
+	}
+	return !slices.ContainsFunc(s.Attempts, func(a run.Attempt) bool { return len(a.Opinions) > 0 && !a.Void })
+}

@@ -66,10 +66,17 @@ func outOfMoney(s *run.Status, rung int) bool {
 
 // TokensLeft is how many the next attempt may use. Zero means any number.
 func TokensLeft(s *run.Status) int64 {
-	if s.Limits.Tokens == 0 {
+	if s.Tactics.Council != nil && len(s.Reviewing) == 0 { // as with money, a fifth is kept for it
+		return tokensBelow(s, s.Limits.Tokens-s.Limits.Tokens/5)
+	}
+	return tokensBelow(s, s.Limits.Tokens)
+}
+
+func tokensBelow(s *run.Status, limit int64) int64 {
+	if limit == 0 {
 		return 0
 	}
-	return max(1, s.Limits.Tokens-s.TokensUsed())
+	return max(1, limit-s.TokensUsed())
 }
 
 func outOfTokens(s *run.Status) bool {

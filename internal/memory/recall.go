@@ -42,7 +42,7 @@ func (past Past) Advice(f Failure) (advice []Entry) {
 		return seen
 	}
 	for _, e := range past {
-		if len(advice) == mostAdvised || !slices.ContainsFunc(e.Fingerprints, func(print string) bool { return slices.Contains(f.Fingerprints, print) }) {
+		if len(advice) == mostAdvised || !slices.ContainsFunc(e.Fingerprints, func(one string) bool { return slices.Contains(f.Fingerprints, one) }) {
 			continue
 		}
 		if e.Fix != nil && outdated(*e.Fix) {

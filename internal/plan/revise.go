@@ -59,7 +59,25 @@ func (p *Plan) Succeed(earlier *Plan, c *contract.Contract) (rungs []run.Rung, e
 	if !c.States("notify") {
 		p.Notify = earlier.Notify
 	}
+	p.keepTactics(earlier, c.States)
 	return rungs, nil
+}
+
+// keepTactics takes from an earlier plan those that its successor's contract does not state.
+func (p *Plan) keepTactics(earlier *Plan, states func(key string) bool) {
+	now, was := &p.Tactics, earlier.Tactics
+	for key, keep := range map[string]func(){
+		"route":        func() { now.Route = was.Route },
+		"clusters":     func() { now.Clusters = was.Clusters },
+		"verify_every": func() { now.VerifyEvery = was.VerifyEvery },
+		"stall_after":  func() { now.StallAfter = was.StallAfter },
+		"review":       func() { now.Council, p.Reviewers = was.Council, earlier.Reviewers },
+		"memory":       func() { now.Memory, p.Memory = was.Memory, earlier.Memory },
+	} {
+		if !states(key) {
+			keep()
+		}
+	}
 }
 
 // JudgesLike reports whether evidence under one plan is evidence under the other.

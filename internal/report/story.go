@@ -132,10 +132,10 @@ func Verdict(s *run.Status, a run.Attempt) string {
 		why = "it is for the grader to judge"
 	case why != "":
 	case a.Outrun && len(a.Gates) == 0:
-		why = "it was stopped, since another was verified first"
+		why = "it was stopped, since another passed the checks first"
 	case a.Outrun:
 		why = "it was not judged in full, since another was accepted first"
-	case s.Review != nil:
+	case s.Review != nil, len(a.Gates) > 0 && a.Result == run.NotAccepted:
 		why = "it was never judged in full"
 	case a.Claim.Kind == string(run.CannotSatisfy) && a.Claim.Reason == "":
 		why = "its cannot_satisfy gave no reason"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/ladder"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
@@ -92,6 +93,9 @@ func explain(s *run.Status) (meaning, next string) {
 	case run.Verified:
 		return "the fix passed every check in a fresh sandbox", inspect
 	case run.NeedsReview:
+		if record, _ := ladder.Latest(s).Reviewed(); record.Result == evidence.Inconclusive {
+			inspect = fmt.Sprintf("proofloop diff %s; or have it reviewed again, by proofloop verify --head %s with its contract", s.ID, run.Branch(s.ID))
+		}
 		return "no check refused the fix, but a person should look: " + text.Safe(s.Reason.V), inspect
 	case run.Failed:
 		if len(s.Attempts) == 0 && s.Cost == 0 {
