@@ -203,7 +203,7 @@ func (t *shift) review(limit time.Duration, refused []egress.Host) error {
 	} else if len(refused) > 0 {
 		t.saved.Notes = append(t.saved.Notes, "the agent "+workspace.Refusal("agent_egress", t.site.Plan.Sandbox.AgentEgress, refused))
 	}
-	if t.saved.Notes = append(t.saved.Notes, t.gateway.Notes()...); t.rung.ReadOnly {
+	if t.saved.Notes = append(t.saved.Notes, t.gateway.Notes()...); t.rung.ReadOnly && t.task.Reviews.ID == "" {
 		t.saved.Advise()
 	}
 	return nil

@@ -126,11 +126,14 @@ func (t *Transcript) Advise() {
 	}
 }
 
-// Replies are where a reviewer may have left its findings, the likeliest first. There is always one.
+// Replies are where a reviewer may have left its findings, the likeliest first. There is always one. What it
+// said on its way to a tool is none, since it had not finished.
 func (t *Transcript) Replies() []string {
 	replies := []string{cmp.Or(t.Said, t.Claim.Reason)}
 	for _, turn := range slices.Backward(t.Turns) {
-		if turn.Role != chat.User && strings.TrimSpace(turn.Text) != "" {
+		if len(turn.Calls) > 0 {
+			break
+		} else if turn.Role != chat.User && strings.TrimSpace(turn.Text) != "" {
 			return append(replies, turn.Text)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // or its agent has given the run a reason to stop.
 func Triage(s *run.Status, work run.Work) (result run.Result, decided bool) {
 	earlier := slices.IndexFunc(s.Attempts, func(a run.Attempt) bool {
-		return a.Tree == work.Tree && !a.Void && !a.Outrun && a.Result != run.NeedsInput
+		return a.Tree == work.Tree && !a.Void && !unjudged(a) && a.Result != run.NeedsInput
 	})
 	switch claim := run.Result(work.Claim.Kind); {
 	case claim == run.CannotSatisfy && ClaimHolds(s, work.Claim), claim == run.NeedsInput && work.Claim.Reason != "":
@@ -31,6 +31,12 @@ func Triage(s *run.Status, work run.Work) (result run.Result, decided bool) {
 	default:
 		return run.Repeated, true
 	}
+}
+
+// unjudged reports whether an attempt has failed only in that its gates never got to their end.
+func unjudged(a run.Attempt) bool {
+	_, refused := a.Blocker()
+	return a.Result == run.NotAccepted && !refused
 }
 
 // ClaimHolds reports whether a cannot_satisfy has a reason, and is about a check that does fail on

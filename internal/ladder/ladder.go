@@ -23,11 +23,12 @@ func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
 	case s.Base.Distance.Failing == 0:
 		return nil, run.End(run.NotReproduced, run.PassesOnBase)
 	case reopening.Carries > 0 && n == reopening.Attempts+1:
-		from := s.Attempts[reopening.Carries-1]
-		return &run.Step{N: n, Rung: from.Rung, Agent: from.Agent, Carries: from.N}, run.Ending{}
+		return carrying(s, s.Attempts[reopening.Carries-1]), run.Ending{}
 	}
 	if ending, ok := concluded(s); ok {
 		return nil, ending
+	} else if from, ok := stranded(s); ok {
+		return carrying(s, from), run.Ending{}
 	}
 	rung, continues := reopening.Rung, reopening.Continues
 	if !justReopened(s) {

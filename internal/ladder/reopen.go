@@ -95,6 +95,22 @@ func carried(s *run.Status, voids bool) int {
 	return 0
 }
 
+// stranded gives the next tree that a reopened run has paid for and never judged, of the round in which it had ended.
+func stranded(s *run.Status) (run.Attempt, bool) {
+	rounds := run.Rounds(s.Attempts[:s.Reopening().Attempts])
+	if len(rounds) == 0 || !justReopened(s) || TimeLeft(s) <= 0 {
+		return run.Attempt{}, false
+	}
+	return find(rounds[len(rounds)-1], func(a run.Attempt) bool {
+		carried := slices.ContainsFunc(s.Attempts, func(later run.Attempt) bool { return later.Carries > 0 && later.Tree == a.Tree })
+		return a.Round > 0 && a.Change != "" && unjudged(a) && !a.Void && !a.Outrun && !carried
+	})
+}
+
+func carrying(s *run.Status, from run.Attempt) *run.Step {
+	return &run.Step{N: len(s.Attempts) + 1, Rung: from.Rung, Agent: from.Agent, Carries: from.N}
+}
+
 // Carry is the attempt that only brings an earlier one's tree to be judged again.
 func Carry(s *run.Status, step run.Step) run.Attempt {
 	from := s.Attempts[step.Carries-1]

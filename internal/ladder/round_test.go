@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/run"
 )
@@ -67,4 +68,26 @@ func TestAnyRunOfRounds(t *testing.T) {
 		require.Equal(t, passed, best.Result == run.Accepted && best.N == Latest(s).N)
 		require.Len(t, Progress(s), len(s.Attempts))
 	})
+}
+
+func TestEveryTreeOfARoundThatWasCutIsJudgedBeforeMoreIsBought(t *testing.T) {
+	s := begin(run.Rung{Candidates: make([]run.Rung, 3)})
+	step, _ := Decide(s)
+	for i, step := range Spread(s, *step) {
+		tree := []string{"wrong", "right", "spare"}[i]
+		s.Attempts = append(s.Attempts, run.Attempt{Step: step, Work: run.Work{Tree: run.Known(tree), Change: "change"}, Result: run.NotAccepted})
+	}
+	_, decided := Triage(s, s.Attempts[1].Work)
+	require.False(t, decided, "a tree that no gate has seen is no repeat")
+
+	s.Ending = run.End(run.Failed, "the engine is down")
+	require.NoError(t, Reopen(s, run.Revision{Limits: s.Limits}, nil))
+	for _, record := range []evidence.Record{failing("wrong", "", 1), passing("right")} {
+		step, _ := Decide(s)
+		a := Carry(s, *step)
+		a.Gates, a.Result = []evidence.Record{record}, Judge(a.Tree.V, []evidence.Record{record}, 1)
+		s.Attempts = append(s.Attempts, a)
+	}
+	_, ending := Decide(s)
+	require.Equal(t, run.Verified, ending.Outcome.V)
 }
