@@ -56,7 +56,7 @@ bench: ready
 	@$(GO_TEST) -run='^$$' -bench=Harbor -benchtime=1x ./e2e
 
 # make levers TRIALS=10
-TRIALS := 3
+TRIALS := 2
 levers: ready
 	@$(GO_TEST) ./e2e -timeout=0 -run='^$$' -bench=Levers -benchtime=1x -levers.trials=$(TRIALS)
 

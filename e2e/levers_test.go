@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	leversTrials = flag.Int("levers.trials", 3, "how often BenchmarkLevers tries each task with each arm")
+	leversTrials = flag.Int("levers.trials", 2, "how often BenchmarkLevers tries each task with each arm")
 	leversOut    = flag.String("levers.out", "", "keep its results in this file")
 )
 

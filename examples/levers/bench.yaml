@@ -3,7 +3,7 @@
 version: 1
 tasks: [../corpus]
 exclude: [print-ranges, sales-report, ticket-service] # which have no check, and so no loop
-trials: 3
+trials: 2
 concurrency: 3
 budget_usd: 1000
 limits: {attempts: 6, budget_usd: 1}

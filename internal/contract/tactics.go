@@ -207,7 +207,7 @@ func (c *Contract) validateCouncil() error {
 	for i, seat := range seats {
 		switch key := c.SeatKey(i); {
 		case !reviewerName.MatchString(seat.Name):
-			return c.Errorf(key, "a reviewer's name is at most 30 letters, digits, - and _, not %q", seat.Name)
+			return c.Errorf(key, "a reviewer's name is at most 30 of a to z, digits, - and _, not %q", seat.Name)
 		case slices.ContainsFunc(seats[:i], func(other Reviewer) bool { return other.Name == seat.Name }):
 			return c.Errorf(key, "the name %q is taken by another reviewer", seat.Name)
 		case strings.TrimSpace(seat.Focus) == "" && !slices.Contains(Lenses, seat.Name):

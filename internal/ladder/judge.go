@@ -94,8 +94,8 @@ func byEvidence(a, b run.Attempt) int {
 		len(a.Findings(evidence.Doubt))-len(b.Findings(evidence.Doubt)), a.Lines-b.Lines, cmp.Compare(a.Cost, b.Cost))
 }
 
-// gains reports whether an attempt's tree is closer to passing than the base.
-func gains(s *run.Status, a run.Attempt) bool {
+// Gains reports whether an attempt's tree is closer to passing than the base.
+func Gains(s *run.Status, a run.Attempt) bool {
 	return (a.Result == run.Accepted || a.Result == run.NotAccepted) && a.Change != "" && standingOf(a).compare(standingOfBase(s)) < 0
 }
 

@@ -110,7 +110,7 @@ func leader(s *run.Status, round []run.Attempt) run.Attempt {
 		return round[0]
 	}
 	rank := func(a run.Attempt) int {
-		return slices.Index([]bool{gains(s, a), a.Result == run.NeedsInput, a.Result == run.CannotSatisfy, !a.Uncounted && a.Result == run.NotAccepted, !a.Uncounted, true}, true)
+		return slices.Index([]bool{Gains(s, a), a.Result == run.NeedsInput, a.Result == run.CannotSatisfy, !a.Uncounted && a.Result == run.NotAccepted, !a.Uncounted, true}, true)
 	}
 	first := slices.MinFunc(round, func(a, b run.Attempt) int { return cmp.Or(rank(a)-rank(b), byEvidence(a, b)) })
 	first.Refused = first.Refused && first.Cluster == 0 && !slices.ContainsFunc(round, func(a run.Attempt) bool { return !a.Refused })
@@ -142,12 +142,12 @@ func Finalists(round []run.Attempt, gates int) (numbers []int) {
 func Chosen(s *run.Status) (n int, ok bool) {
 	last := Latest(s)
 	n, _ = Incumbent(s)
-	return n, n == last.N && last.Entrant > 0 && gains(s, last)
+	return n, n == last.N && last.Entrant > 0 && Gains(s, last)
 }
 
 // Mergers gives the attempts of a round of clusters whose trees are worth merging: those that got somewhere.
 func Mergers(s *run.Status, round []run.Attempt) []run.Attempt {
-	gaining := filter(round, func(a run.Attempt) bool { return a.Cluster > 0 && gains(s, a) })
+	gaining := filter(round, func(a run.Attempt) bool { return a.Cluster > 0 && Gains(s, a) })
 	whole := slices.ContainsFunc(gaining, func(a run.Attempt) bool { return a.Result == run.Accepted })
 	if len(gaining) < 2 || whole {
 		return nil

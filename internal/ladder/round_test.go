@@ -53,7 +53,7 @@ func TestAnyRunOfRounds(t *testing.T) {
 				s.Attempts, s.Spend = append(s.Attempts, alone.Attempts[len(alone.Attempts)-1]), s.Plus(work.Spend)
 			}
 			if n, chosen := Chosen(s); chosen {
-				require.True(t, gains(s, s.Attempts[n-1]))
+				require.True(t, Gains(s, s.Attempts[n-1]))
 			}
 		}
 		require.LessOrEqual(t, s.Cost, s.Limits.Budget)

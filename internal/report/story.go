@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/ladder"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
 )
@@ -130,6 +131,8 @@ func Verdict(s *run.Status, a run.Attempt) string {
 		why = "the agent claims: " + text.Line(a.Claim.Reason, 160)
 	case a.Result == run.Submitted:
 		why = "it is for the grader to judge"
+	case why != "" && a.Cluster > 0 && ladder.Gains(s, a) && !a.Void:
+		return "closer, with its part: " + why
 	case why != "":
 	case a.Outrun && len(a.Gates) == 0:
 		why = "it was stopped, since another passed the checks first"
