@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/proofloop/proofloop/internal/money"
@@ -81,19 +80,22 @@ func share(s *run.Status, flight *run.Flight, r run.LeaseRequest) money.USD {
 	if r.Fanout < flight.Fanout { // from a worker that has been replaced
 		return 0
 	}
-	shares, others := map[int]money.USD{}, money.USD(0) // a new map, which no Snapshot has
-	if r.Fanout == flight.Fanout {
-		maps.Copy(shares, flight.Shares)
-	}
-	for _, n := range slices.Sorted(maps.Keys(shares)) {
-		if n != r.Attempt {
-			others += shares[n]
+	var shares []run.Share // a new slice, which no Snapshot has
+	var own, others money.USD
+	for _, held := range flight.Shares {
+		switch {
+		case r.Fanout > flight.Fanout: // whose agents have all ended
+		case held.Attempt == r.Attempt:
+			own = held.Lease
+		default:
+			shares, others = append(shares, held), others+held.Lease
 		}
 	}
 	lease := Extend(s, run.LeaseRequest{ID: r.ID, Need: r.Need + others})
-	shares[r.Attempt] = max(shares[r.Attempt], min(lease-others-r.Spent, (r.Need-r.Spent)*9/8)) // a little more saves asking at every call
+	own = max(own, min(lease-others-r.Spent, (r.Need-r.Spent)*9/8)) // a little more saves asking at every call
+	shares = append(shares, run.Share{Attempt: r.Attempt, Lease: own})
 	flight.Shares, flight.Fanout = shares, r.Fanout
-	return r.Spent + shares[r.Attempt]
+	return r.Spent + own
 }
 
 func withHeadroom(need money.USD) money.USD { return need + need/2 }

@@ -54,8 +54,14 @@ type Flight struct {
 	trial.Slot
 	Lease money.USD `json:"lease_usd"` // the most that it can have spent
 	// Shares are what the lease has for each agent of the trial's latest Fanout.
-	Shares map[int]money.USD `json:"shares_usd,omitempty"`
-	Fanout int               `json:"fanout,omitempty"`
+	Shares []Share `json:"shares,omitempty"`
+	Fanout int     `json:"fanout,omitempty"`
+}
+
+// Share is one agent's part of a lease.
+type Share struct {
+	Attempt int       `json:"attempt"`
+	Lease   money.USD `json:"lease_usd"`
 }
 
 // LeaseUpdate names the update by which a trial sends its benchmark a LeaseRequest. The answer is
