@@ -74,7 +74,7 @@ func ReadOptimization(path string) (*Optimization, error) {
 		{"tasks", "list them under held_in and held_out"}, {"arms", "it has one set-up, whose prompt changes"}, {"system_prompt", "name its file under prompt"},
 		{"memory", "each trial must be a sample of its prompt alone"},
 	} {
-		if _, written := o.lines[other[0]]; written {
+		if o.States(other[0]) {
 			return nil, o.Errorf(other[0], "an optimisation has no %s: %s", other[0], other[1])
 		}
 	}

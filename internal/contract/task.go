@@ -60,7 +60,7 @@ func ReadTask(path string) (*Task, error) {
 		return nil, err
 	}
 	for _, key := range append([]string{"ladder", "providers", "prices"}, tacticKeys...) {
-		if _, written := t.lines[key]; written {
+		if t.States(key) {
 			return nil, t.Errorf(key, "a task has no %s: that is for the benchmark to say", key)
 		}
 	}

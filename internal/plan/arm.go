@@ -81,8 +81,7 @@ func (t *Task) With(arm Arm) *Plan {
 	}
 	if p.Harbor != nil {
 		p.timeSteps(written)
-	}
-	if p.Harbor == nil {
+	} else {
 		p.Ladder = t.solvedBy(p.Ladder)
 	}
 	return &p

@@ -53,20 +53,16 @@ func (p *Plan) Succeed(earlier *Plan, c *contract.Contract) (rungs []run.Rung, e
 	for i := range p.Approvals.Rungs {
 		p.Approvals.Rungs[i] += p.Replaced
 	}
-	if !c.States("approvals") {
-		p.Approvals = earlier.Approvals
-	}
-	if !c.States("notify") {
-		p.Notify = earlier.Notify
-	}
-	p.keepTactics(earlier, c.States)
+	p.keepUnstated(earlier, c.States)
 	return rungs, nil
 }
 
-// keepTactics takes from an earlier plan those that its successor's contract does not state.
-func (p *Plan) keepTactics(earlier *Plan, states func(key string) bool) {
+// keepUnstated takes from an earlier plan the settings that its successor's contract does not state.
+func (p *Plan) keepUnstated(earlier *Plan, states func(key string) bool) {
 	now, was := &p.Tactics, earlier.Tactics
 	for key, keep := range map[string]func(){
+		"approvals":    func() { p.Approvals = earlier.Approvals },
+		"notify":       func() { p.Notify = earlier.Notify },
 		"route":        func() { now.Route = was.Route },
 		"clusters":     func() { now.Clusters = was.Clusters },
 		"verify_every": func() { now.VerifyEvery = was.VerifyEvery },

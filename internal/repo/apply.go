@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/proofloop/proofloop/internal/git"
@@ -72,27 +71,16 @@ func merge(ctx context.Context, now, before, fixed tree.File) (merged tree.File,
 	if now.Same(before) || now.Same(fixed) {
 		return fixed, true, nil
 	}
-	scratch, err := git.Scratch(ctx)
-	if err != nil {
-		return now, false, err
-	}
-	defer os.RemoveAll(scratch.Dir)
-	for name, file := range map[string]tree.File{"now": now, "before": before, "fixed": fixed} {
+	for _, file := range []tree.File{now, before, fixed} {
 		if file.Mode != tree.Regular && file.Mode != tree.Executable {
 			return now, false, nil
-		}
-		if err := os.WriteFile(filepath.Join(scratch.Dir, name), file.Content, 0o600); err != nil {
-			return now, false, err
 		}
 	}
 	if merged = now; fixed.Mode != before.Mode {
 		merged.Mode = fixed.Mode
 	}
-	merged.Content, err = scratch.Run(ctx, nil, "merge-file", "--stdout", "now", "before", "fixed")
-	if git.ExitCode(err) > 0 { // conflicts, or a binary file
-		return now, false, nil
-	}
-	return merged, true, err
+	merged.Content, ok, err = git.MergeText(ctx, now.Content, before.Content, fixed.Content)
+	return merged, ok, err
 }
 
 // obstructed reports whether something that the fix does not remove is in the way of a file: a

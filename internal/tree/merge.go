@@ -2,10 +2,7 @@ package tree
 
 import (
 	"context"
-	"errors"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,21 +47,9 @@ func (s *Source) mergeFile(ctx context.Context, ours, theirs File) (_ File, clea
 	if err != nil || ours.Mode != theirs.Mode || ours.Mode != Regular && ours.Mode != Executable || base[0].Mode == Removed {
 		return ours, false, err
 	}
-	scratch, err := git.Scratch(ctx)
-	if err != nil {
-		return ours, false, err
-	}
-	defer os.RemoveAll(scratch.Dir)
-	for name, file := range map[string]File{"ours": ours, "base": base[0], "theirs": theirs} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(scratch.Dir, name), file.Content, 0o600))
-	}
-	if err != nil {
-		return ours, false, err
-	}
-	if ours.Content, err = scratch.Run(ctx, nil, "merge-file", "--stdout", "ours", "base", "theirs"); git.ExitCode(err) > 0 {
-		return ours, false, nil // which is also its answer for a binary file
-	}
-	return ours, true, err
+	content, clean, err := git.MergeText(ctx, ours.Content, base[0].Content, theirs.Content)
+	ours.Content = content
+	return ours, clean, err
 }
 
 // Lines counts those that a candidate adds and removes. A binary file counts as one.
