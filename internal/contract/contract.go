@@ -71,6 +71,9 @@ type Contract struct {
 	Notify    Notify              `yaml:"notify" doc:"How a person hears that the run waits for them: a command, or a webhook's URL."`
 	Providers map[string]Provider `yaml:"providers" doc:"Further endpoints that serve models."`
 	Prices    map[string]Price    `yaml:"prices" doc:"By PROVIDER/ID, in USD for a million tokens."`
+	Spec      string              `yaml:"spec" doc:"A Markdown or OpenAPI file. All that it names must be in the source."`
+	App       *App                `yaml:"app" doc:"How to start the app, and to tell that it is up. Detected if absent."`
+	Masters
 	Tactics
 
 	Document

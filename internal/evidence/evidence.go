@@ -55,6 +55,8 @@ type Record struct {
 	Tokens         int64     `json:"tokens"`
 	Cost           money.USD `json:"cost_usd"`
 	ChangedOutcome bool      `json:"changed_outcome"`
+	// Advances means that the gate asks something which is false of the base, and true of this tree.
+	Advances bool `json:"advances,omitempty"`
 	// Score is the council's, from 0 to 1. It changes nothing.
 	Score *float64 `json:"score,omitempty"`
 	// NotShown says what a reader might take this record to show, and it does not.

@@ -32,6 +32,8 @@ type Baseline struct {
 	SetupSources workspace.Sources `json:"setup_sources,omitempty"`
 	Pins         pin.Pins          `json:"pins,omitzero"`
 	Testless     bool              `json:"testless,omitempty"` // the tree has no file of tests
+	Boot         BaseBoot          `json:"boot,omitzero"`
+	Masters      Masters           `json:"masters,omitzero"`
 }
 
 func (b Baseline) hasSuite() bool {
@@ -53,7 +55,11 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 		}
 		r.added = slices.DeleteFunc(change.Paths(), func(name string) bool { return site.Source.Manifest[name].Mode != tree.Removed })
 	}
-	w, err := site.Prepare(ctx, func(w *workspace.Workspace) (bool, error) { return r.runChecks(ctx, w) })
+	w, err := site.Prepare(ctx, func(w *workspace.Workspace) (bool, error) {
+		var err error
+		r.needed, err = r.runChecks(ctx, w)
+		return r.needed, err
+	})
 	if err != nil {
 		return run.Baseline{}, Baseline{}, err
 	}
@@ -70,6 +76,14 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 	}
 	if err := r.pin(ctx, site); err != nil {
 		return run.Baseline{}, Baseline{}, err
+	}
+	if r.needed {
+		if err := r.bootBase(ctx, site); err != nil {
+			return run.Baseline{}, Baseline{}, err
+		}
+		if err := r.captureBoundaries(ctx, site); err != nil {
+			return run.Baseline{}, Baseline{}, err
+		}
 	}
 	var resultsErr, logErr error
 	r.summary.Setup, r.log = site.Setup.Notes, slices.Concat(site.Setup.Log, r.log)
@@ -102,6 +116,7 @@ type reproduction struct {
 	summary   run.Baseline
 	results   Baseline
 	added     []string // by the change under review
+	needed    bool     // trees will be judged against this base
 	sentences []string
 	log       []byte
 }

@@ -18,8 +18,8 @@ import (
 // All is in the order that gates run: of those that can refuse a tree, the cheapest first, each after
 // those whose runs it reads, and hidden checks last.
 var All = []Gate{
-	protected, pinnedInputs, honestChange, scope, dependencies,
-	visible, suite, additions, honestRunner, provenance, expectations, hidden, setupSources,
+	protected, pinnedInputs, honestChange, scope, specGate, dependencies,
+	visible, suite, additions, honestRunner, provenance, expectations, boot, boundaries, grill, progress, hidden, setupSources,
 }
 
 // Gate is one criterion that a candidate must meet.
@@ -86,7 +86,7 @@ func (g Gate) Judge(ctx context.Context, c Case) (_ evidence.Record, err error) 
 
 	record := evidence.Record{
 		Name: g.Name, Tree: c.Candidate.ID, Applied: true, Criterion: g.Criterion, Result: evidence.Pass,
-		Findings: v.numbered(g.Name), NotShown: v.notShown, Seconds: time.Since(started).Round(time.Millisecond).Seconds(),
+		Findings: v.numbered(g.Name), NotShown: v.notShown, Advances: v.advances, Seconds: time.Since(started).Round(time.Millisecond).Seconds(),
 	}
 	if record.Blocks() {
 		record.Result, record.ChangedOutcome = evidence.Fail, true

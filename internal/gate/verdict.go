@@ -15,6 +15,7 @@ const maxFindings = 20
 // verdict is what a gate writes as it goes.
 type verdict struct {
 	moot     bool // the change has nothing of the kind that the gate is about
+	advances bool // something that the gate asks is false of the base, and true of this tree
 	findings []evidence.Finding
 	notShown []string
 	distance evidence.Distance

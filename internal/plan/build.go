@@ -102,6 +102,9 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 	}
 	p.Base = captured.Base
 	p.setSuite(b.suite())
+	if p.Spec, err = b.spec(); err != nil {
+		return nil, "", err
+	}
 	if r.Head != nil {
 		if err := b.review(ctx, p); err != nil {
 			return nil, "", err
@@ -111,6 +114,12 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 		return nil, "", err
 	}
 	p.Sandbox.Secrets = secrets
+	if p.App, err = b.app(ctx, p); err != nil {
+		return nil, "", err
+	}
+	if p.Masters, err = b.masters(ctx, p); err != nil {
+		return nil, "", err
+	}
 	for _, rung := range p.Hands() {
 		if _, err := p.InstallAgent(ctx, rung, r.Backend, r.Store, r.Getenv, r.Tell); err != nil {
 			return nil, "", err

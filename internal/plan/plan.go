@@ -39,6 +39,10 @@ type Plan struct {
 	Notify    notify.Target   `json:"notify,omitzero"`
 	Tactics   run.Tactics     `json:"tactics,omitzero"`
 	Reviewers []Reviewer      `json:"reviewers,omitempty"` // of Tactics.Council
+	Recipe    run.Recipe      `json:"recipe,omitempty"`
+	Spec      *Spec           `json:"spec,omitempty"`
+	App       *App            `json:"app,omitempty"`
+	Masters
 	// Memory names the memory that the run reads and adds to: its repo's, or in a trial its task's and arm's.
 	Memory string `json:"memory,omitempty"`
 

@@ -161,6 +161,8 @@ type Baseline struct {
 	Notes    []string          `json:"notes,omitempty"`
 	Results  store.Digest      `json:"results"`
 	Log      store.Digest      `json:"log"`
+	// Boundaries is how many were captured.
+	Boundaries int `json:"boundaries,omitempty"`
 	// Inputs lists the files that define the checks: a JSON object of git blob ids, by path.
 	Inputs store.Digest `json:"inputs_sha256,omitempty"`
 	// Failure is what the repo's memory knows the failure by.
