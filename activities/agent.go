@@ -117,9 +117,12 @@ func (t *attempt) open(ctx context.Context) error {
 }
 
 func (t *attempt) word(ctx context.Context) (string, error) {
-	if t.task.Reviews.ID != "" {
+	switch {
+	case t.status.Current.Grills:
+		return prompt.Grill(t.site.Plan)
+	case t.task.Reviews.ID != "":
 		return prompt.Review(ctx, t.site, &t.status, t.task.Reviews)
-	} else if len(t.site.Plan.Visible) == 0 {
+	case t.site.Plan.Lone():
 		return t.site.Plan.Objective, nil
 	}
 	packet, err := prompt.Assemble(ctx, t.site, &t.status, t.task)

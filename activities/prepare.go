@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -33,12 +32,15 @@ func (a *Activities) Prepare(ctx context.Context, task run.Task) (run.Prepared, 
 			return err
 		case site.Plan.Review != nil:
 			site.Stock(ctx)
+		case site.Plan.Recipe != "":
 		case summary.Reproduced():
-			err = a.sizeUp(ctx, site.Plan, task, results.Failures(site.Plan, site.Source.Manifest), &prepared)
+			if err := a.sizeUp(ctx, site.Plan, task, results.Failures(site.Plan, site.Source.Manifest), &prepared); err != nil {
+				return err
+			}
 		case len(site.Plan.Visible) > 0:
 			return nil
 		}
-		return cmp.Or(err, probeAgents(ctx, site))
+		return probeAgents(ctx, site)
 	})
 	prepared.Duration.Duration = time.Since(started)
 	return prepared, err

@@ -12,13 +12,13 @@ import (
 	"github.com/proofloop/proofloop/internal/text"
 )
 
-// RunReviewer has one member of the council read a tree, in a sandbox that cannot be written to. Like any agent,
-// it goes on from its last step if it is run again.
+// RunReviewer has one member of the council read a tree, or the grill the base, in a sandbox that cannot be written
+// to. Like any agent, it goes on from its last step if it is run again.
 func (a *Activities) RunReviewer(ctx context.Context, task run.AgentTask) (run.Opinion, error) {
 	t, err := a.shift(ctx, task)
 	if err == nil {
 		t.site.Plan.Watched = nil // its prompt is not the one under test
-		t.site.Plan.System, err = prompt.Reviewer()
+		t.site.Plan.System, err = prompt.Reader(*task.Step)
 	}
 	if err == nil {
 		err = t.workOnTree(ctx)
@@ -28,7 +28,10 @@ func (a *Activities) RunReviewer(ctx context.Context, task run.AgentTask) (run.O
 	}
 	work := t.saved.Work
 	opinion := run.Opinion{Spend: work.Spend, Draw: work.Draw, Duration: work.Duration}
-	name := t.status.Tactics.Council.Reviewers[task.Step.Reviewer-1].Name
+	name := run.GrillGate
+	if !task.Step.Grills {
+		name = t.status.Tactics.Council.Reviewers[task.Step.Reviewer-1].Name
+	}
 	for _, words := range t.saved.Replies() {
 		if opinion.Objections, err = council.Read(name, words, council.Earlier(&t.status, name)); opinion.Objections != nil {
 			break

@@ -117,8 +117,8 @@ func (t *shift) session(ctx context.Context, asked string, save func(context.Con
 	}
 	var prompts [2]store.Digest
 	var errs [3]error
-	if tools := t.rung.Agent == contract.Builtin; s.System == "" && len(t.site.Plan.Visible) > 0 {
-		s.System, errs[0] = prompt.System(tools)
+	if tools := t.rung.Agent == contract.Builtin; s.System == "" && !t.site.Plan.Lone() {
+		s.System, errs[0] = prompt.System(t.site.Plan.Recipe, tools)
 	} else if s.System == "" {
 		s.System, errs[0] = prompt.Alone(tools)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,9 +31,13 @@ func (a *app) repairCommand() *cobra.Command {
 every check in a fresh sandbox or a limit is reached. A verified fix goes on the branch
 proofloop/RUN. Your files, index and current branch are never changed.
 
+With --recipe implement it builds what a spec asks, and with --recipe heal it modernises code
+without changing what that does. In those, nothing needs to fail first.
+
 It reads proofloop.yaml from the repo if there is one. Flags override the file.`,
 		Example: `  proofloop repair --check "go test ./..."
   proofloop repair --check "pytest tests/test_fare.py" --agent claude-code --budget 1
+  proofloop repair --recipe implement --spec docs/orders.md --check pytest
   proofloop repair -f nightly.yaml --id "nightly-$(date +%F)" --ok-if-passing --json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
@@ -48,6 +53,8 @@ It reads proofloop.yaml from the repo if there is one. Flags override the file.`
 	flags.StringVar(&o.dir, "repo", ".", "work as if started in `DIR`")
 	flags.StringArrayVar(&o.Checks, "check", nil, "a failing `COMMAND` to make pass; may be repeated")
 	flags.StringVar(&o.Goal, "goal", "", "tell the agent what the fix is for, in `TEXT`")
+	flags.StringVar(&o.Recipe, "recipe", "", "the kind of `WORK`: repair, implement or heal (default repair)")
+	behaviourFlags(cmd, &o.Flags)
 	flags.StringVar(&o.Image, "image", "", "the Docker `IMAGE` that has the check's tools (default: detected from the repo)")
 	flags.StringVar(&o.Agent, "agent", "", "the `AGENT`: builtin, claude-code, codex, gemini, opencode, or the contract's command (default builtin)")
 	flags.StringVar(&o.Model, "model", "", "the model, as `PROVIDER/ID` (default: by whichever key is set)")
@@ -59,10 +66,29 @@ It reads proofloop.yaml from the repo if there is one. Flags override the file.`
 	cobra.CheckErr(errors.Join(
 		cmd.MarkFlagFilename("file", "yaml", "yml"),
 		cmd.MarkFlagDirname("repo"),
+		cmd.RegisterFlagCompletionFunc("recipe", cobra.FixedCompletions(contract.Recipes, cobra.ShellCompDirectiveNoFileComp)),
 		cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(contract.Agents, cobra.ShellCompDirectiveNoFileComp)),
 		cmd.RegisterFlagCompletionFunc("model", cobra.FixedCompletions(price.Models(), cobra.ShellCompDirectiveNoFileComp)),
 	))
 	return cmd
+}
+
+// behaviourFlags are those that repair and verify share.
+func behaviourFlags(cmd *cobra.Command, f *contract.Flags) {
+	cmd.Flags().Func("spec", "hold the source to the Markdown or OpenAPI `FILE`", func(name string) (err error) {
+		f.Spec, err = filepath.Abs(name)
+		return err
+	})
+	leverFlag(cmd, "grill", "first have an agent attack the objective and the spec; --grill=false does without the contract's", &f.Grill)
+}
+
+// leverFlag is a switch that leaves the contract's setting alone unless it is given.
+func leverFlag(cmd *cobra.Command, name, usage string, into **bool) {
+	cmd.Flags().BoolFunc(name, usage, func(on string) error {
+		parsed, err := strconv.ParseBool(on)
+		*into = &parsed
+		return err
+	})
 }
 
 func (a *app) repair(ctx context.Context, o repairOptions) error {

@@ -33,7 +33,7 @@ stopped in. The question uses no attempt. With - for TEXT, the answer is read fr
 func (a *app) approveCommand() *cobra.Command {
 	return a.replyCommand(run.Approve, &cobra.Command{
 		Use:     "approve RUN [NOTE]",
-		Short:   "Allow the host, the rung or the delivery that a run waits on",
+		Short:   "Allow the host, rung, delivery or assumptions that a run waits on",
 		Long:    "Approve is recorded, with who and when, in the run's status and its receipt.",
 		Example: "  proofloop approve k3x7q2ma\n  proofloop approve k3x7q2ma --request 2 --name \"release manager\"",
 		Args:    cobra.RangeArgs(1, 2),
@@ -43,7 +43,7 @@ func (a *app) approveCommand() *cobra.Command {
 func (a *app) denyCommand() *cobra.Command {
 	return a.replyCommand(run.Deny, &cobra.Command{
 		Use:   "deny RUN [NOTE]",
-		Short: "Refuse the host, the rung or the delivery that a run waits on",
+		Short: "Refuse the host, rung, delivery or assumptions that a run waits on",
 		Long: `Deny is recorded, with who and when, in the run's status and its receipt. The agent is refused
 the host, the ladder passes over the rung, or the run ends blocked with no branch.`,
 		Example: `  proofloop deny k3x7q2ma "too dear for a nightly run"`,

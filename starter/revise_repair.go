@@ -2,6 +2,7 @@ package starter
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/proofloop/proofloop/internal/agent"
 	"github.com/proofloop/proofloop/internal/contract"
@@ -78,19 +79,25 @@ func (a *app) replan(ctx context.Context, s *run.Status, r *run.Revision, o revi
 		return nil, err
 	}
 	r.Voids, p.Limits = !p.JudgesLike(earlier), r.Limits
-	s.Tactics, s.Oversight, s.Objective = p.Tactics, p.Oversight(s.Terminal), text.Line(p.Objective, 200)
+	s.Tactics, s.Grill, s.Oversight, s.Objective = p.Tactics, p.GrillTerms(), p.Oversight(s.Terminal), text.Line(p.Objective, 200)
 	r.Plan, err = a.store.PutJSON(ctx, p)
 	return rungs, err
 }
 
 // planOnBase plans a contract on the tree that a run began with, whatever has become of the working tree. What
-// the contract does not say of limits, the ladder, tactics, approvals and notify stays as it is.
+// the contract does not say of limits, the recipe, the ladder, tactics, approvals and notify stays as it is.
 func (a *app) planOnBase(ctx context.Context, s *run.Status, earlier *plan.Plan, r *run.Revision, o revisionOptions, from origin) (*plan.Plan, []run.Rung, error) {
 	if from.Repo == "" {
 		return nil, nil, fault.BadInput("the contract of run %s can be replaced only on the machine that submitted it", s.ID)
 	}
 	c, err := contract.Read(o.file)
 	if err == nil {
+		if !c.States("recipe") {
+			c.Recipe = contract.Recipe(earlier.Recipe)
+		}
+		if c.Spec == "" && earlier.Spec != nil && filepath.IsAbs(earlier.Spec.Name) { // as a flag gave it
+			c.Spec = earlier.Spec.Name
+		}
 		err = c.Override(contract.Flags{Checks: o.checks})
 	}
 	if err != nil {
@@ -107,7 +114,7 @@ func (a *app) planOnBase(ctx context.Context, s *run.Status, earlier *plan.Plan,
 	defer base.Close()
 	request := plan.Request{Contract: c, Repo: checkout, Base: base, Ladder: earlier.InUse()}
 	if len(o.checks) > 0 {
-		request.CheckDir = earlier.Visible[0].Dir
+		request.CheckDir = earlier.CheckDir()
 	}
 	r.Limits = plan.Stated(o.limits, plan.Stated(c.Limits, s.Limits))
 	p, _, err := a.build(ctx, request, false)

@@ -93,7 +93,8 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 			return err
 		}
 		return a.record(ctx, run.Submission{
-			ID: id, Plan: digest, BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(), Tactics: p.Tactics, Review: p.Review, Oversight: p.Oversight(a.attended()),
+			ID: id, Plan: digest, BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(), Tactics: p.Tactics, Recipe: p.Recipe, Grill: p.GrillTerms(),
+			Review: p.Review, Oversight: p.Oversight(a.attended()),
 			Objective: text.Line(p.Objective, 200), StartedAt: time.Now().UTC().Truncate(time.Millisecond),
 		}, from)
 	})

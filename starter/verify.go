@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +43,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use:   "verify",
 		Short: "Put a change through the gates, and sign a receipt",
 		Long: `Verify judges a change, a person's or an agent's, from its merge base to the working tree or
-to --head. Unless it has a council, it needs no model and no key. The verdict is verified (exit 0), concerns or blocked (exit 1).
+to --head. Unless it has a council or a grill, it needs no model and no key. The verdict is verified (exit 0), concerns or blocked (exit 1).
 
 The rules are the base's proofloop.yaml, or the file named with -f; never the change's own.
 With neither, the check is the base's test suite.`,
@@ -67,13 +66,10 @@ With neither, the check is the base's test suite.`,
 	flags.StringVar(&o.head, "head", "", "the `REF` that has the change (default: the working tree)")
 	flags.StringArrayVar(&o.Checks, "check", nil, "a `COMMAND` that must pass; may be repeated")
 	flags.StringVar(&o.Image, "image", "", "the Docker `IMAGE` that has the check's tools (default: detected from the base)")
-	flags.BoolFunc("review", "have the council review the change; --review=false does without the contract's", func(on string) error {
-		parsed, err := strconv.ParseBool(on)
-		o.Review = &parsed
-		return err
-	})
-	flags.StringVar(&o.Model, "model", "", "the council's model, as `PROVIDER/ID` (default: the contract's, or by whichever key is set)")
-	flags.Func("budget", "the most that the council may spend, in `USD` (default 5)", func(usd string) error { o.Budget = &usd; return nil })
+	behaviourFlags(cmd, &o.Flags)
+	leverFlag(cmd, "review", "have the council review the change; --review=false does without the contract's", &o.Review)
+	flags.StringVar(&o.Model, "model", "", "the model of the council and the grill, as `PROVIDER/ID` (default: the contract's, or by whichever key is set)")
+	flags.Func("budget", "the most that the council and the grill may spend, in `USD` (default 5)", func(usd string) error { o.Budget = &usd; return nil })
 	flags.StringVar(&o.sarif, "sarif", "", "write the findings as SARIF to `FILE`")
 	flags.StringVar(&o.markdown, "markdown", "", "write a summary for a pull request to `FILE`")
 	flags.StringVar(&o.id, "id", "", "name the run `ID`; the same command again joins that run")

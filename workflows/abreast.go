@@ -90,7 +90,7 @@ func (i *inquiry) marshal(ctx workflow.Context, out *[]string) {
 
 // broken is the report of an errand that ended with only this work to show.
 func broken(e run.Errand, work run.Work, cause error) run.Report {
-	if e.Step.Reviewer > 0 {
+	if e.Step.Reviewer > 0 || e.Step.Grills {
 		return run.Report{Opinion: run.Opinion{Spend: work.Spend, Draw: work.Draw, Duration: work.Duration}, Fault: explain(cause)}
 	}
 	return run.Report{Attempt: run.Unjudged(*e.Step, work), Fault: explain(cause)}

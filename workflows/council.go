@@ -10,7 +10,7 @@ import (
 	"github.com/proofloop/proofloop/internal/text"
 )
 
-// Review is one reviewer's reading of one tree, as a child of Repair or of Verify.
+// Review is one reviewer's reading of one tree, or the grill's of the base, as a child of Repair or of Verify.
 func Review(ctx workflow.Context, e ErrandInput) (report ErrandResult, err error) {
 	i, err := beginErrand(ctx, e)
 	if err != nil {
@@ -26,6 +26,9 @@ func Review(ctx workflow.Context, e ErrandInput) (report ErrandResult, err error
 
 // convene is the council's gate. A reviewer that breaks has given no reply, which leaves the tree in doubt.
 func (i *inquiry) convene(ctx workflow.Context, attempt *run.Attempt) (evidence.Record, error) {
+	if record, stands := ladder.StandingReview(i.Status, *attempt); stands {
+		return record, nil
+	}
 	if i.Tactics.Council.Priced() { // and so is a boundary
 		if err := i.rest(ctx); err != nil {
 			return evidence.Record{}, err
@@ -43,13 +46,17 @@ func (i *inquiry) convene(ctx workflow.Context, attempt *run.Attempt) (evidence.
 		errands[n].Reviews = attempt.Candidate()
 	}
 	for n, report := range i.abreast(ctx, Review, errands, func(run.Report) bool { return false }) {
-		opinion := report.Opinion
-		if opinion.Reviewer, opinion.Model = c.Reviewers[n].Name, c.Reviewers[n].Model; report.Fault != "" {
-			opinion.Unread = text.Line(report.Fault, 300)
-		}
-		attempt.Opinions = append(attempt.Opinions, opinion)
+		attempt.Opinions = append(attempt.Opinions, opinionIn(report, c.Reviewers[n].Name, c.Reviewers[n].Model))
 	}
 	return council.Weigh(c, attempt.Tree.V, attempt.Opinions), ctx.Err()
+}
+
+func opinionIn(report run.Report, reviewer, model string) run.Opinion {
+	opinion := report.Opinion
+	if opinion.Reviewer, opinion.Model = reviewer, model; report.Fault != "" {
+		opinion.Unread = text.Line(report.Fault, 300)
+	}
+	return opinion
 }
 
 // mechanical gives the gates that no model has a say in, which are all but the last of a run with a council.

@@ -89,7 +89,10 @@ func (i *inquiry) runGate(ctx workflow.Context, gate run.GateStep, attempt *run.
 	}
 	task := run.GateTask{
 		Task: i.task(ladder.TimeToVerify(i.Status)), Gate: gate.Name, Candidate: attempt.Candidate(), Baseline: i.Base.Results,
-		Expectations: attempt.Expectations, Observed: attempt.Observed(),
+		Expectations: attempt.Expectations, Observed: attempt.Observed(), Advanced: attempt.Advanced(),
+	}
+	if gate.Name == run.GrillGate {
+		task.Grilling, task.Acknowledgement = i.Grilling, i.Acknowledgement()
 	}
 	err = i.perform(ctx, job{title: gate.Title, task: &task.Task, activity: do.RunGate, input: &task}, &record)
 	i.Elapsed.Duration += time.Duration(record.Seconds * float64(time.Second))
@@ -168,6 +171,7 @@ func (i *inquiry) publish(ctx workflow.Context, state run.State) (digest store.D
 	if best, ok := ladder.Best(i.Status); ok {
 		i.Tree = best.Tree
 	}
+	i.Stages = ladder.Stages(i.Status)
 	if err := i.index(ctx); err != nil {
 		return "", err
 	}

@@ -19,9 +19,9 @@ type (
 	RepairResult = run.Status
 )
 
-// Repair has agents try to make a failing check pass, until a tree is verified or there is a
-// reason to stop. A run that broke or was cancelled also ends its workflow that way; its result is
-// in the store and in the query.
+// Repair has agents try to make a failing check pass, or do the work of another recipe, until a tree is verified or
+// there is a reason to stop. A run that broke or was cancelled also ends its workflow that way; its
+// result is in the store and in the query.
 func Repair(ctx workflow.Context, in RepairInput) (*RepairResult, error) {
 	i, err := begin(ctx, run.Begin(in))
 	if err != nil {
@@ -38,7 +38,10 @@ func Repair(ctx workflow.Context, in RepairInput) (*RepairResult, error) {
 type repair struct{ *inquiry }
 
 func (r repair) run(ctx workflow.Context) (_ run.Ending, err error) {
-	for err = r.reproduce(ctx); err == nil; {
+	if err = r.reproduce(ctx); err == nil {
+		err = r.grill(ctx)
+	}
+	for err == nil {
 		r.takeOrders(ctx)
 		request := ladder.Ask(r.Status)
 		switch step, ending := ladder.Decide(r.Status); {

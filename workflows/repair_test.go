@@ -39,6 +39,8 @@ type world struct {
 	oversight  run.Oversight
 	queue      string
 
+	recipe   run.Recipe
+	grill    *run.Grill
 	tactics  run.Tactics
 	ladder   []run.Rung
 	prepared run.Prepared // its Route and Partition
@@ -125,7 +127,7 @@ func trees(names ...string) func(run.AgentTask) (run.Work, error) {
 
 func (w *world) input() RepairInput {
 	return RepairInput{
-		ID: "r", BaseTree: "base", Ladder: w.ladder, Tactics: w.tactics, Oversight: w.oversight, Queue: w.queue,
+		ID: "r", BaseTree: "base", Ladder: w.ladder, Tactics: w.tactics, Recipe: w.recipe, Grill: w.grill, Oversight: w.oversight, Queue: w.queue,
 		Limits: run.Limits{
 			Attempts: 6, Budget: money.Dollar,
 			AttemptTimeout: run.Seconds{Duration: 10 * time.Minute}, RunTimeout: run.Seconds{Duration: 30 * time.Minute},

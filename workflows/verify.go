@@ -16,7 +16,7 @@ type (
 )
 
 // Verify puts a change that exists already through the gates that a repair's candidates meet. It
-// runs no agent but the reviewers of a council.
+// runs no agent but a grill and the reviewers of a council.
 func Verify(ctx workflow.Context, in VerifyInput) (*VerifyResult, error) {
 	if in.Review == nil {
 		return nil, temporal.NewNonRetryableApplicationError("there is no change to verify", run.BadInputError, nil)
@@ -31,6 +31,9 @@ func Verify(ctx workflow.Context, in VerifyInput) (*VerifyResult, error) {
 
 func review(ctx workflow.Context, i *inquiry) (run.Ending, error) {
 	if err := i.reproduce(ctx); err != nil {
+		return run.Ending{}, err
+	}
+	if err := i.grill(ctx); err != nil {
 		return run.Ending{}, err
 	}
 	if err := i.rest(ctx); err != nil {

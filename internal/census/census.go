@@ -58,6 +58,9 @@ func gates(receipts []*receipt.Receipt) []*Gate {
 	for _, r := range receipts {
 		for _, a := range r.Attempts {
 			for _, record := range a.Gates {
+				if record.Name == run.GrillGate { // whose records all have the cost of one grilling
+					record.Cost = 0
+				}
 				named(record.Name).add(record, a.N == r.Attempt && waived(record, r.Waivers))
 			}
 			_, concluded := a.Reviewed()
@@ -67,6 +70,10 @@ func gates(receipts []*receipt.Receipt) []*Gate {
 					review.Cost += opinion.Cost
 				}
 			}
+		}
+		if r.Grilling != nil {
+			grill := named(run.GrillGate)
+			grill.Cost, grill.UpperBound = grill.Cost+r.Grilling.Cost, grill.UpperBound || r.Grilling.UpperBound
 		}
 	}
 	for _, g := range all {

@@ -57,6 +57,7 @@ const (
 // tags are for the JSON Schema.
 type Contract struct {
 	Version   Count               `yaml:"version" doc:"The format of this file: 1."`
+	Recipe    Recipe              `yaml:"recipe" doc:"The kind of work. Default: repair." oneof:"repair implement heal"`
 	Objective string              `yaml:"objective" doc:"What the fix is for. The agent is told."`
 	Sandbox   Sandbox             `yaml:"sandbox" doc:"Where agents and checks run."`
 	Checks    Checks              `yaml:"checks" doc:"The evidence that a repair needs."`
@@ -73,6 +74,7 @@ type Contract struct {
 	Prices    map[string]Price    `yaml:"prices" doc:"By PROVIDER/ID, in USD for a million tokens."`
 	Spec      string              `yaml:"spec" doc:"A Markdown or OpenAPI file. All that it names must be in the source."`
 	App       *App                `yaml:"app" doc:"How to start the app, and to tell that it is up. Detected if absent."`
+	Grill     Grill               `yaml:"grill" doc:"A read-only agent that attacks the objective and the spec before any work. Default: false."`
 	Masters
 	Tactics
 

@@ -18,6 +18,9 @@ type Flags struct {
 	Model  string
 	Budget *string // nil: not given
 	Review *bool
+	Grill  *bool
+	Recipe string
+	Spec   string // an absolute path
 }
 
 // SetFlag sets the limit that a flag of `resume` names.
@@ -28,27 +31,31 @@ func (l *Limits) SetFlag(name, value string) error {
 	return map[string]scalar{"budget": l.Budget, "attempts": &l.Attempts, "tokens": &l.Tokens, "time": &l.RunTimeout}[name].set(value)
 }
 
-// Override applies flags to the contract and makes sure that it then has a check to repair.
+// Override applies flags to the contract and makes sure that it then has work to do.
 func (c *Contract) Override(f Flags) error {
-	if len(f.Checks)+len(c.Checks.Visible) == 0 {
-		return c.Errorf("checks.visible", `there is no check to repair: pass --check "go test ./...", or list one under checks.visible in %s`,
-			cmp.Or(c.Path, FileName))
+	if err := cmp.Or(c.apply(f), c.validateRecipe()); err != nil {
+		return err
 	}
-	return c.apply(f)
+	c.Grill.Hand = cmp.Or(c.Grill.Hand, c.standIn())
+	c.seatBehaviour()
+	return c.validate()
 }
 
-// ForReview applies flags, and drops all that is about agents but the council: without one, `verify` needs no model and no key.
+// ForReview applies flags, and drops all that is about agents but the council and the grill: without those, `verify` needs no
+// model and no key.
 func (c *Contract) ForReview(f Flags) error {
-	c.Review.Model = cmp.Or(f.Model, c.Review.Model)
-	if hands := c.Hands(); c.Review.Hand == (Hand{}) { // as in a repair
-		if i := slices.IndexFunc(hands, func(h Hand) bool { return h.Model != "" }); i >= 0 {
-			c.Review.Model = hands[i].Model
+	c.Grill.Hand = cmp.Or(c.Grill.Hand, c.standIn())
+	hands := c.Hands()
+	usual := slices.IndexFunc(hands, func(h Hand) bool { return h.Model != "" })
+	for _, hand := range []*Hand{&c.Review.Hand, &c.Grill.Hand} {
+		if hand.Model = cmp.Or(f.Model, hand.Model); *hand == (Hand{}) && usual >= 0 { // as in a repair
+			hand.Model = hands[usual].Model
 		}
 	}
 	c.forget("clusters")
-	c.Ladder, c.Tactics, c.Approvals, c.Notify, f.Model = nil, Tactics{Review: c.Review}, Approvals{}, Notify{}, ""
+	c.Recipe, c.Ladder, c.Tactics, c.Approvals, c.Notify, f.Model = "", nil, Tactics{Review: c.Review}, Approvals{}, Notify{}, ""
 	err := c.apply(f)
-	if !c.Review.On {
+	if !c.Review.On && !c.Grill.On {
 		c.Providers, c.Prices, c.Sandbox.AgentEgress = nil, nil, nil
 	}
 	return err
@@ -68,6 +75,19 @@ func (c *Contract) apply(f Flags) error {
 	}
 	if f.Review != nil {
 		c.Review.Lever = Lever{*f.Review, !*f.Review}
+	}
+	if f.Grill != nil {
+		c.Grill.Lever = Lever{*f.Grill, !*f.Grill}
+	}
+	if f.Recipe != "" {
+		c.forget("recipe")
+		if err := c.Recipe.set(f.Recipe); err != nil {
+			return fault.BadInput("--recipe %w", err)
+		}
+	}
+	if f.Spec != "" {
+		c.forget("spec")
+		c.Spec = f.Spec
 	}
 	if len(f.Checks) > 0 {
 		c.forget("checks.visible")

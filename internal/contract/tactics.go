@@ -117,7 +117,7 @@ func (c *Council) list() any { return &c.Reviewers }
 
 // Reviewer is written as its name, or in full.
 type Reviewer struct {
-	Name   string  `yaml:"name" doc:"correctness, security, maintainer, or any other with a focus."`
+	Name   string  `yaml:"name" doc:"correctness, security, maintainer, behaviour, or any other with a focus."`
 	Focus  string  `yaml:"focus" doc:"What it is to look for."`
 	Weight *Weight `yaml:"weight" doc:"Its part in the score. Default: 1."`
 	Hand
@@ -180,6 +180,9 @@ func (c *Contract) Hands() (hands []Hand) {
 	for _, seat := range c.Review.Seats() {
 		hands = append(hands, seat.Hand)
 	}
+	if c.Grill.On {
+		hands = append(hands, c.Grill.Hand)
+	}
 	return hands
 }
 
@@ -210,7 +213,7 @@ func (c *Contract) validateCouncil() error {
 			return c.Errorf(key, "a reviewer's name is at most 30 of a to z, digits, - and _, not %q", seat.Name)
 		case slices.ContainsFunc(seats[:i], func(other Reviewer) bool { return other.Name == seat.Name }):
 			return c.Errorf(key, "the name %q is taken by another reviewer", seat.Name)
-		case strings.TrimSpace(seat.Focus) == "" && !slices.Contains(Lenses, seat.Name):
+		case strings.TrimSpace(seat.Focus) == "" && !slices.Contains(Lenses, seat.Name) && seat.Name != BehaviourLens:
 			return c.Errorf(key, "the reviewer %q needs a focus; did you mean %q, or {agent: ...}? (%s need none)", seat.Name, Nearest(seat.Name, Lenses), strings.Join(Lenses, ", "))
 		case strings.EqualFold(seat.Agent, Oracle), strings.EqualFold(seat.Agent, Nop):
 			return c.Errorf(key, "%s cannot review", seat.Agent)

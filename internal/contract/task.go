@@ -64,6 +64,9 @@ func ReadTask(path string) (*Task, error) {
 			return nil, t.Errorf(key, "a task has no %s: that is for the benchmark to say", key)
 		}
 	}
+	if i := slices.IndexFunc(behaviourKeys, t.States); i >= 0 {
+		return nil, t.Errorf(behaviourKeys[i], "a task has no %s: that is for `repair` and `verify`", behaviourKeys[i])
+	}
 	if err := t.unattended(); err != nil {
 		return nil, err
 	}

@@ -24,7 +24,10 @@ var (
 // validate checks what the types of the keys cannot. On the way it names the checks that have no
 // name, and puts fixed words in lower case.
 func (c *Contract) validate() error {
-	return cmp.Or(c.validateVersion(c.Version), c.validateSandbox(), c.validateChecks(), c.validateExpect(), c.validateApp(), c.validateBoundaries(), c.validateLadder(), c.validateTactics(), c.validateOversight(), c.validateProviders(), c.validatePrices())
+	return cmp.Or(
+		c.validateVersion(c.Version), c.validateSandbox(), c.validateChecks(), c.validateExpect(), c.validateApp(), c.validateBoundaries(),
+		c.validateLadder(), c.validateTactics(), c.validateGrill(), c.validateOversight(), c.validateProviders(), c.validatePrices(),
+	)
 }
 
 func (d *Document) validateVersion(version Count) error {

@@ -24,8 +24,6 @@ var (
 
 func gravity(o run.Objection) int { return slices.Index(severities, o.Severity) }
 
-func blocks(o run.Objection) bool { return penalties[o.Severity] == 0 }
-
 // Seats gives the steps of the reviewers of an attempt.
 func Seats(c *run.Council, attempt int) (steps []run.Step) {
 	for i, r := range c.Reviewers {
@@ -47,7 +45,7 @@ func Weigh(c *run.Council, tree string, opinions []run.Opinion) evidence.Record 
 		score := 1.0
 		for _, o := range opinion.Objections {
 			finding := evidence.Finding{ID: o.ID, Weight: evidence.Note, Message: fmt.Sprintf("%s (%s): %s", opinion.Reviewer, o.Severity, o.Message), Path: o.Path, Line: o.Line}
-			if score -= penalties[o.Severity]; blocks(o) {
+			if score -= penalties[o.Severity]; o.Grave() {
 				finding.Weight = evidence.Blocking
 				blockers = append(blockers, finding)
 			} else {
@@ -99,7 +97,7 @@ func Earlier(s *run.Status, reviewer string) (objections []run.Objection) {
 	for _, a := range s.Attempts {
 		for _, opinion := range a.Opinions {
 			for _, o := range opinion.Objections {
-				if opinion.Reviewer == reviewer && !a.Void && blocks(o) && !slices.ContainsFunc(objections, func(e run.Objection) bool { return e.ID == o.ID }) {
+				if opinion.Reviewer == reviewer && !a.Void && o.Grave() && !slices.ContainsFunc(objections, func(e run.Objection) bool { return e.ID == o.ID }) {
 					objections = append(objections, o)
 				}
 			}

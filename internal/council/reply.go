@@ -20,6 +20,8 @@ const (
 	mostFindings = 10
 	// longestReply bounds the search for where its JSON begins.
 	longestReply = 64 << 10
+	// longestCheck is in bytes. A finding with a longer one has none.
+	longestCheck = 2000
 )
 
 // Read reads the JSON with which a reviewer's words end. JSON elsewhere in them may be quoted from the change.
@@ -35,8 +37,8 @@ func Read(reviewer, words string, earlier []run.Objection) (_ []run.Objection, e
 	}
 	var reply struct {
 		Findings *[]struct {
-			ID, Severity, Message, Path string
-			Line                        any // a model may quote it, or give a range
+			ID, Severity, Message, Path, Check string
+			Line                               any // a model may quote it, or give a range
 		}
 	}
 	if json.Unmarshal([]byte(words[start:]), &reply) != nil || reply.Findings == nil {
@@ -54,6 +56,9 @@ func Read(reviewer, words string, earlier []run.Objection) (_ []run.Objection, e
 			_, _ = fmt.Sscanf(fmt.Sprint(f.Line), "%d", &o.Line)
 			o.Line = max(0, o.Line)
 		}
+		if len(f.Check) <= longestCheck && text.Safe(f.Check) == f.Check { // so that a person reads what is run
+			o.Check = strings.TrimSpace(f.Check)
+		}
 		if o.ID = f.ID; !slices.ContainsFunc(earlier, func(e run.Objection) bool { return e.ID == f.ID }) {
 			o.ID = identify(reviewer, o)
 		}
@@ -65,6 +70,9 @@ func Read(reviewer, words string, earlier []run.Objection) (_ []run.Objection, e
 		again, seen[o.ID] = seen[o.ID], true
 		return again
 	})
+	if len(objections) > mostFindings && objections[mostFindings].Grave() {
+		err = fmt.Errorf("it has more critical or high findings than the %d that are kept", mostFindings)
+	}
 	return objections[:min(len(objections), mostFindings)], err
 }
 

@@ -32,6 +32,7 @@ type Baseline struct {
 	SetupSources workspace.Sources `json:"setup_sources,omitempty"`
 	Pins         pin.Pins          `json:"pins,omitzero"`
 	Testless     bool              `json:"testless,omitempty"` // the tree has no file of tests
+	Unbuilt      bool              `json:"unbuilt,omitempty"`  // nor any code
 	Boot         BaseBoot          `json:"boot,omitzero"`
 	Masters      Masters           `json:"masters,omitzero"`
 }
@@ -85,6 +86,9 @@ func Reproduce(ctx context.Context, site *workspace.Site) (run.Baseline, Baselin
 			return run.Baseline{}, Baseline{}, err
 		}
 	}
+	if err := r.readyToHeal(); err != nil {
+		return run.Baseline{}, Baseline{}, err
+	}
 	var resultsErr, logErr error
 	r.summary.Setup, r.log = site.Setup.Notes, slices.Concat(site.Setup.Log, r.log)
 	r.results.SetupSources = site.Setup.Sources
@@ -133,16 +137,20 @@ func (r *reproduction) runChecks(ctx context.Context, w *workspace.Workspace) (n
 	if r.plan.Review != nil {
 		return true, r.runSuiteForReview(ctx, w)
 	}
-	if len(r.plan.Visible) == 0 { // a trial that only its grader judges
+	if r.plan.Lone() {
 		return true, nil
 	}
-	if r.summary.Reproduced() && r.plan.Suite != nil {
+	if r.hasWork() && r.plan.Suite != nil {
 		err = r.runSuite(ctx, w, *r.plan.Suite)
 	}
 	if err == nil && r.summary.Reproduced() && (r.plan.Suite != nil || len(r.plan.Visible) > 1) {
 		err = r.confirm(ctx, w)
 	}
-	return r.summary.Reproduced(), err
+	return r.hasWork(), err
+}
+
+func (r *reproduction) hasWork() bool {
+	return r.summary.Reproduced() || r.plan.Recipe != "" && len(r.summary.Flaky) == 0
 }
 
 func (r *reproduction) runSuiteForReview(ctx context.Context, w *workspace.Workspace) error {
@@ -154,7 +162,7 @@ func (r *reproduction) runSuiteForReview(ctx context.Context, w *workspace.Works
 	}
 	if result, ran := r.results.Checks[contract.SuiteName]; ran {
 		r.sentences = append(r.sentences, "the suite "+result.ending()+result.lastWords())
-	} else if len(r.plan.Visible)+len(r.plan.Hidden) == 0 {
+	} else if len(r.plan.Visible)+len(r.plan.Hidden) == 0 && !r.plan.Exercises() {
 		return fault.BadInput("the image %s cannot run the detected suite, `%s`: name a check with --check, or an image with --image", r.plan.Sandbox.Image, r.plan.Suite.Run)
 	}
 	return nil
@@ -237,7 +245,7 @@ func (r *reproduction) runSuite(ctx context.Context, w *workspace.Workspace, che
 
 // cannotStart refuses a check that no change to the tree is likely to mend.
 func (r *reproduction) cannotStart(result Result) error {
-	if !result.notFound() || result.Absent {
+	if !result.notFound() || result.Absent || r.plan.Recipe != "" && result.lacksFile() {
 		return nil
 	}
 	return fault.BadInput("the check `%s` is mistyped, or has a command that is not found in the image %s: %s\n"+

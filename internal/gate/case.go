@@ -8,6 +8,7 @@ import (
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/pin"
 	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
@@ -21,6 +22,10 @@ type Case struct {
 	Baseline     Baseline
 	Expectations store.Digest
 	Observed     map[string]store.Digest // Results, by the gate that saw them
+	Advanced     bool                    // one of those gates has seen the tree do what the base does not
+
+	Grilling        *run.Opinion
+	Acknowledgement *run.Reply
 }
 
 // reviewing reports whether the change was handed in to be verified, and is no agent's attempt.
@@ -61,8 +66,9 @@ type parts struct {
 	Case
 	pin.Sorted
 	base     tree.Listing
-	before   tree.Files // the base's version of each file of the change
-	editable tree.Files // which Sorted knows nothing of
+	before   tree.Files   // the base's version of each file of the change
+	editable tree.Files   // which Sorted knows nothing of
+	founding []pin.Remark // set up tools for a base that has no tests, and so are not among Edits
 }
 
 // inParts makes the judge of a gate that needs the change taken apart.
@@ -87,6 +93,10 @@ func (c Case) takeApart(ctx context.Context) (p parts, err error) {
 	isEditable := func(name string) bool { return matches(c.Plan.Editable, name) }
 	isPinned := func(name string) bool { return !isEditable(name) }
 	p.editable, p.Sorted = c.Change.Only(isEditable), c.Baseline.Pins.Sort(p.base, p.before.Only(isPinned), c.Change.Only(isPinned))
+	if c.Plan.Recipe != "" && c.Baseline.Testless {
+		p.founding = slices.DeleteFunc(slices.Clone(p.Edits), func(edit pin.Remark) bool { return !edit.Founds })
+		p.Edits = slices.DeleteFunc(p.Edits, func(edit pin.Remark) bool { return edit.Founds })
+	}
 	return p, nil
 }
 
@@ -102,7 +112,7 @@ func (p parts) lenient() bool { return p.ownTests() || len(p.editable) > 0 }
 func (p parts) treeFor(check plan.Check) tree.Files {
 	base, pins := p.Baseline.Checks[check.Name], p.Baseline.Pins
 	switch {
-	case p.ownTests(), p.reviewing() && base.Absent:
+	case p.ownTests(), base.Absent:
 		return p.Change
 	case pins.OnlyLints(check.Name):
 		return p.Change.Only(func(name string) bool { return pins.RoleOf(name) != pin.Ignore && pins.RoleOf(name) != pin.Makefile })

@@ -30,6 +30,9 @@ func (r *reproduction) pin(ctx context.Context, site *workspace.Site) error {
 		}
 		r.results.Testless = r.results.Testless && !inline && !r.results.Pins.IsTestCode(name)
 	}
+	if r.plan.Recipe != "" {
+		r.leaveRoom(base)
+	}
 	r.summary.Inputs, err = site.Store.PutJSON(ctx, inputs)
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/proofloop/proofloop/internal/diagnostic"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
@@ -30,7 +31,7 @@ func (r *reproduction) pointOutMissing(ctx context.Context, site *workspace.Site
 		if err != nil {
 			return err
 		}
-		if advice != "" {
+		if advice != "" && (certain || r.plan.Recipe != run.Implement) { // where what is missing is yet to be built
 			found = append(found, name+" "+advice)
 		}
 		hopeless = hopeless && (certain || name == contract.SuiteName)

@@ -27,6 +27,12 @@ var pinnedInputs = Gate{
 		for _, d := range slices.Concat(p.Doubts, p.Baseline.Pins.Suspect(p.base, p.before.Only(pinned), p.Change.Only(pinned))) {
 			v.find(evidence.Doubt, d.Path+" "+d.Says).At(d.Path, d.Line)
 		}
+		for _, edit := range p.founding {
+			if p.Baseline.Pins.Lints() && !p.Baseline.Unbuilt { // for there is code that it could hide
+				v.find(evidence.Doubt, edit.Path+" "+edit.Says).At(edit.Path, 0)
+			}
+			v.doesNotShow("The base has no tests, so the change has set up their tools itself, in %s.", edit.Path)
+		}
 		if len(p.editable) > 0 {
 			v.find(evidence.Doubt, "changed an editable input of the checks: "+text.List(p.editable.Paths(), 3)).At(p.editable[0].Path, 0)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/witness"
 )
@@ -21,7 +22,7 @@ var provenance = Gate{
 	Criterion: "a new or changed test is evidence only if it fails on the base's code and passes on the change's",
 	Optional:  true,
 	judge: inParts(func(ctx context.Context, p parts, v *verdict) error {
-		if v.moot = len(p.Tests) == 0; v.moot {
+		if v.moot = len(p.Tests) == 0 || p.Baseline.Unbuilt; v.moot {
 			return nil
 		}
 		accepted, err := p.seenBy(ctx, visibleName, contract.SuiteName)
@@ -40,7 +41,11 @@ var provenance = Gate{
 				return err
 			}
 		}
-		t.conclude(v)
+		if p.Plan.Recipe == run.Heal {
+			t.characterise(v)
+		} else {
+			t.conclude(v)
+		}
 		return nil
 	}),
 }
@@ -120,7 +125,7 @@ func (t *tracing) fresh(check plan.Check, accepted, merged Result) []string {
 }
 
 func (t *tracing) conclude(v *verdict) {
-	if len(t.proof) > 0 {
+	if v.advances = len(t.proof) > 0; v.advances {
 		v.find(evidence.Note, "these fail without the change and pass with it: "+text.List(t.proof, 5))
 	}
 	switch {
@@ -132,6 +137,16 @@ func (t *tracing) conclude(v *verdict) {
 		v.find(evidence.Doubt, "the change only adds to its tests, and no check ran a new one: "+text.List(t.Tests.Paths(), 3))
 	case len(t.proof) == 0:
 		v.doesNotShow("The change touches %s, and no check ran a new test there that passed.", text.List(t.Tests.Paths(), 3))
+	}
+}
+
+// characterise concludes for a change that is to keep behaviour, where the tests to want are those that pass on both.
+func (t *tracing) characterise(v *verdict) {
+	if len(t.idle) > 0 {
+		v.find(evidence.Note, "these new tests are skipped or hold for the original code too: "+text.List(t.idle, 5))
+	}
+	if len(t.proof) > 0 {
+		v.find(evidence.Note, "these new tests fail on the original code, so they are of new code or of changed behaviour: "+text.List(t.proof, 5))
 	}
 }
 

@@ -31,7 +31,7 @@ type Result struct {
 
 	Account witness.Account `json:"account,omitzero"`
 	Touched []string        `json:"touched,omitempty"` // files under the workdir
-	// Absent means that what the check runs is not in the base, and may come with the change under review.
+	// Absent means that what the check runs is not in the base, and may come with the change.
 	Absent bool `json:"absent,omitempty"`
 
 	check  plan.Check

@@ -28,8 +28,7 @@ type lapse struct {
 	lost     bool // tests that the base ran have not run
 }
 
-// unranked is the distance of a tree that hides its tests, which must never become the incumbent.
-var unranked = evidence.Distance{Broken: true, Failing: 1 << 20}
+var unranked = evidence.Unranked
 
 // runsNone matches a command that asks its runner only to build or to list the tests.
 var runsNone = regexp.MustCompile(`--no-run|--collect-only|--co\b|--listTests|go test .*(-c\b|-run[= ]['"]?\^\$)`)

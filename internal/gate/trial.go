@@ -17,8 +17,9 @@ const fewFailures = 3
 
 // standardFor holds a check to what it did on the base.
 func (p parts) standardFor(check plan.Check) standard {
+	base := p.Baseline.Checks[check.Name]
 	return standard{
-		base: p.Baseline.Checks[check.Name], target: check.Name != contract.SuiteName, lenient: p.lenient(),
+		base: base, target: check.Name != contract.SuiteName || base.Absent && !check.Detected, lenient: p.lenient(),
 		testless: p.Baseline.Testless && len(p.Tests) == 0,
 	}
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,7 +87,7 @@ func (v *verdict) numbered(gate string) []evidence.Finding {
 		})
 	}
 	for i := range findings {
-		findings[i].ID = fmt.Sprintf("%s-%d", gate, i+1)
+		findings[i].ID = cmp.Or(findings[i].ID, fmt.Sprintf("%s-%d", gate, i+1))
 	}
 	return findings
 }

@@ -19,9 +19,11 @@ const (
 // Ask gives what a person must be asked before Decide is acted on, or nil. Their replies change what it decides.
 func Ask(s *run.Status) *run.Request {
 	step, ending := Decide(s)
-	last := Latest(s)
+	last, assumptions := Latest(s), askAssumptions(s, len(s.Attempts)+1)
 	switch approvals := s.Approvals; {
 	case s.Of != "": // a trial is a sample of its set-up alone
+	case step != nil && assumptions != nil:
+		return assumptions
 	case ending == blockedOnInput && last.Result == run.NeedsInput:
 		if _, asked := question(s, last.N); !asked && len(s.Asked(run.Question)) < maxQuestions {
 			return new(Question(s))

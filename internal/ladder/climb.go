@@ -16,12 +16,16 @@ const (
 )
 
 // climb gives the rung of the next attempt, which may be past the ladder's end, and whether that
-// attempt continues the last one's conversation. It holds no rung to account for the first after attempts.
+// attempt continues the last one's conversation. It holds no rung to account for the first after attempts, nor for
+// those of an earlier phase.
 func climb(s *run.Status, after int) (rung int, continues bool) {
+	at := Reached(s)
 	if len(s.Attempts) == 0 {
 		return cmp.Or(s.Route, &run.Route{Rung: 1}).Rung, false
+	} else if at.begins(s) {
+		return foot(s), false
 	}
-	last := Latest(s)
+	last, after := Latest(s), max(after, at.After)
 	on := s.Ladder[last.Rung-1]
 	here := filter(s.Attempts[after:], func(a run.Attempt) bool { return a.Rung == last.Rung && !a.Uncounted })
 	// An agent that was given only a part of the failure has not failed at the whole.
@@ -44,6 +48,14 @@ func climb(s *run.Status, after int) (rung int, continues bool) {
 	default:
 		return last.Rung + 1, false
 	}
+}
+
+// foot is the first rung that no revision has replaced.
+func foot(s *run.Status) (rung int) {
+	for _, r := range s.Revisions {
+		rung = max(rung, r.Replaces)
+	}
+	return rung + 1
 }
 
 // goesOn reports whether an attempt leaves a conversation for the next.

@@ -40,9 +40,10 @@ func unjudged(a run.Attempt) bool {
 }
 
 // ClaimHolds reports whether a cannot_satisfy has a reason, and is about a check that does fail on
-// the base. One that cites no check is about the checks that the run is to repair.
+// the base, or that the grill requires. One that cites no check is about the checks that the run is to repair.
 func ClaimHolds(s *run.Status, claim run.Claim) bool {
-	return claim.Reason != "" && (claim.Check == "" || slices.Contains(s.Base.Failing, claim.Check))
+	required := slices.ContainsFunc(s.Grilling.Required(), func(o run.Objection) bool { return o.ID == claim.Check })
+	return claim.Reason != "" && (claim.Check == "" || required || slices.Contains(s.Base.Failing, claim.Check))
 }
 
 // Judge gives the result of a tree from its gates' records, of which there must be one for each
@@ -66,17 +67,21 @@ func Conclude(a run.Attempt) run.Ending {
 	case a.Result != run.Accepted:
 		return run.End(run.Blocked, run.Refused)
 	case len(doubts) > 0:
-		return run.End(run.NeedsReview, strings.Join(doubts, "; "))
+		return run.End(run.NeedsReview, joined(doubts))
 	default:
 		return run.End(run.Verified, "")
 	}
 }
+
+func joined(doubts []string) string { return strings.Join(doubts, "; ") }
 
 // Best is the attempt to show for a run: the accepted one, or else the closest to passing of those
 // that were not rejected. It may be no better than the base. A change under review is the only one.
 func Best(s *run.Status) (best run.Attempt, ok bool) {
 	if s.Review != nil && len(s.Attempts) > 0 {
 		return s.Attempts[0], true
+	} else if at := Reached(s); at.Kept > 0 {
+		return healed(s, at), true
 	}
 	candidates := filter(s.Attempts, func(a run.Attempt) bool {
 		return (a.Result == run.Accepted || a.Result == run.NotAccepted) && a.Change != "" && !a.Void
@@ -84,7 +89,28 @@ func Best(s *run.Status) (best run.Attempt, ok bool) {
 	if len(candidates) == 0 {
 		return best, false
 	}
-	return slices.MinFunc(candidates, byEvidence), true
+	return slices.MinFunc(candidates, order(s)), true
+}
+
+func order(s *run.Status) func(a, b run.Attempt) int {
+	if s.Recipe == run.Implement {
+		return byReach
+	}
+	return byEvidence
+}
+
+// byReach is byEvidence for trees that are being built, whose distances are each from another gate. The better has
+// got through more gates, and in a tie is the later, since that was built on the other.
+func byReach(a, b run.Attempt) int {
+	reach := func(a run.Attempt) int {
+		if a.Result == run.Accepted {
+			return math.MaxInt32
+		} else if s := standingOf(a); !s.judged || s.distance == evidence.Unranked {
+			return 0
+		}
+		return len(a.Gates)
+	}
+	return cmp.Or(reach(b)-reach(a), standingOf(a).compare(standingOf(b)), b.Began()-a.Began(), byEvidence(a, b))
 }
 
 // byEvidence is negative when a is the better. A tie goes to the earlier round, and within one to the tree
@@ -99,7 +125,12 @@ func Gains(s *run.Status, a run.Attempt) bool {
 	return (a.Result == run.Accepted || a.Result == run.NotAccepted) && a.Change != "" && standingOf(a).compare(standingOfBase(s)) < 0
 }
 
-func standingOfBase(s *run.Status) standing { return standing{distance: s.Base.Distance, judged: true} }
+func standingOfBase(s *run.Status) standing {
+	if s.Recipe == run.Implement { // where anything that is built is better than nothing
+		return standing{distance: evidence.Unranked, judged: true, passed: math.MaxInt32}
+	}
+	return standing{distance: s.Base.Distance, judged: true}
+}
 
 // Incumbent is the attempt whose tree the next one starts from, and that tree. It is the base,
 // with no attempt, until one does better: a tie would only carry useless edits into the fix. But a
@@ -112,13 +143,23 @@ func Incumbent(s *run.Status) (n int, candidate tree.Candidate) {
 			return a.N, a.Candidate()
 		}
 	}
-	if best, ok := Best(s); ok {
+	if s.Recipe == run.Heal {
+		n = mending(s, Reached(s))
+	} else if best, ok := Best(s); ok {
 		against := standingOf(best).compare(standingOfBase(s))
 		if against < 0 || against == 0 && justReopened(s) {
-			return best.N, best.Candidate()
+			n = best.N
 		}
 	}
-	return 0, tree.Candidate{ID: s.BaseTree}
+	return n, treeOf(s, n)
+}
+
+// treeOf gives an attempt's tree, or for zero the base.
+func treeOf(s *run.Status, n int) tree.Candidate {
+	if n == 0 {
+		return tree.Candidate{ID: s.BaseTree}
+	}
+	return s.Attempts[n-1].Candidate()
 }
 
 // standing ranks trees.
@@ -159,9 +200,9 @@ func (s standing) compare(t standing) int {
 }
 
 // Watches reports whether the checkpoints of the attempt under way are worth verifying. Those of an agent that
-// has only reviewers to satisfy would pass before it had.
+// has only reviewers to satisfy, or no failure to repair, would pass before it had done.
 func Watches(s *run.Status) bool {
-	if s.Tactics.VerifyEvery.Duration == 0 || s.Ladder[s.Current.Rung-1].ReadOnly {
+	if s.Tactics.VerifyEvery.Duration == 0 || s.Recipe != "" || s.Ladder[s.Current.Rung-1].ReadOnly {
 		return false
 	}
 	return !slices.ContainsFunc(s.Attempts, func(a run.Attempt) bool { return len(a.Opinions) > 0 && !a.Void })

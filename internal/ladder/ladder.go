@@ -16,13 +16,23 @@ const maxViolations = 2
 
 // Decide gives the next attempt of a run whose base has been checked, or else its ending.
 func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
-	n, reopening := len(s.Attempts)+1, s.Reopening()
 	switch {
 	case len(s.Base.Flaky) > 0:
 		return nil, run.End(run.NotReproduced, run.Flaky)
-	case s.Base.Distance.Failing == 0:
+	case s.Base.Distance.Failing == 0 && s.Recipe == "":
 		return nil, run.End(run.NotReproduced, run.PassesOnBase)
-	case reopening.Carries > 0 && n == reopening.Attempts+1:
+	case assumptionsDenied(s):
+		return nil, blockedByNo
+	case s.Recipe == run.Heal:
+		return heal(s)
+	}
+	return decide(s)
+}
+
+// decide is the loop itself, which is a whole repair or one phase of Heal.
+func decide(s *run.Status) (next *run.Step, ending run.Ending) {
+	n, reopening := len(s.Attempts)+1, s.Reopening()
+	if reopening.Carries > 0 && n == reopening.Attempts+1 {
 		return carrying(s, s.Attempts[reopening.Carries-1]), run.Ending{}
 	}
 	if ending, ok := concluded(s); ok {
@@ -31,7 +41,7 @@ func Decide(s *run.Status) (next *run.Step, ending run.Ending) {
 		return carrying(s, from), run.Ending{}
 	}
 	rung, continues := reopening.Rung, reopening.Continues
-	if !justReopened(s) {
+	if !justReopened(s) || Reached(s).begins(s) {
 		rung, continues = climb(s, reopening.Attempts)
 	}
 	last := run.End(run.Blocked, run.LadderExhausted)
@@ -74,6 +84,9 @@ func concluded(s *run.Status) (run.Ending, bool) {
 	}
 	switch last := Latest(s); last.Result {
 	case run.Accepted:
+		if last.Phase.Edits() {
+			return run.Ending{}, false
+		}
 		if ending, barred := withheld(s, run.Delivery, last.Tree.V); barred {
 			return ending, true
 		}

@@ -18,6 +18,9 @@ func Reopen(s *run.Status, r run.Revision, rungs []run.Rung) error {
 			s.Attempts[i].Void = true
 		}
 	}
+	if len(rungs) > 0 {
+		r.Replaces = len(s.Ladder)
+	}
 	s.Reopen(r)
 	rung, continues := climb(s, 0)
 	if last := Latest(s); last.N > 0 && !rungSpent(s) && (was.Outcome.V == run.Failed || last.Result == run.CannotSatisfy) {

@@ -17,10 +17,10 @@ func Spread(s *run.Status, step run.Step) (round []run.Step) {
 	}
 	on, room := s.Ladder[step.Rung-1], s.MostAttempts()-len(s.Attempts)
 	if on.Attempts > 0 {
-		room = min(room, on.Attempts-len(filter(s.Attempts[s.Reopening().Attempts:], func(a run.Attempt) bool { return a.Rung == step.Rung && !a.Uncounted })))
+		room = min(room, on.Attempts-len(filter(s.Attempts[max(s.Reopening().Attempts, Reached(s).After):], func(a run.Attempt) bool { return a.Rung == step.Rung && !a.Uncounted })))
 	}
 	for i, candidate := range on.Candidates[:min(len(on.Candidates), max(room, 1))] {
-		round = append(round, run.Step{N: step.N + i, Rung: step.Rung, Agent: candidate.Agent, Model: candidate.Model, Round: step.N, Entrant: i + 1})
+		round = append(round, run.Step{N: step.N + i, Rung: step.Rung, Agent: candidate.Agent, Model: candidate.Model, Round: step.N, Entrant: i + 1, Phase: step.Phase})
 	}
 	// Clusters are of the base's failures, and leave an attempt over for one agent to finish what they could not.
 	untouched := !slices.ContainsFunc(s.Attempts, func(a run.Attempt) bool { return !s.Ladder[a.Rung-1].ReadOnly })
@@ -63,6 +63,8 @@ func Shares(s *run.Status, steps []run.Step, sum money.USD) []Share {
 
 func priced(s *run.Status, step run.Step) bool {
 	switch {
+	case step.Grills:
+		return s.Grill.Priced
 	case step.Reviewer > 0:
 		return s.Tactics.Council.Reviewers[step.Reviewer-1].Priced
 	case step.Entrant > 0:
@@ -112,7 +114,7 @@ func leader(s *run.Status, round []run.Attempt) run.Attempt {
 	rank := func(a run.Attempt) int {
 		return slices.Index([]bool{Gains(s, a), a.Result == run.NeedsInput, a.Result == run.CannotSatisfy, !a.Uncounted && a.Result == run.NotAccepted, !a.Uncounted, true}, true)
 	}
-	first := slices.MinFunc(round, func(a, b run.Attempt) int { return cmp.Or(rank(a)-rank(b), byEvidence(a, b)) })
+	first := slices.MinFunc(round, func(a, b run.Attempt) int { return cmp.Or(rank(a)-rank(b), order(s)(a, b)) })
 	first.Refused = first.Refused && first.Cluster == 0 && !slices.ContainsFunc(round, func(a run.Attempt) bool { return !a.Refused })
 	first.OutOfTokens = first.OutOfTokens && first.Refused
 	return first

@@ -35,6 +35,7 @@ func Read(ctx context.Context, from *store.Store, s *run.Status, o Options) ([]E
 	b := &book{store: from, prompts: o.Prompts, entries: []Entry{}}
 	if s.Base != nil && o.Attempt == 0 {
 		b.addStored(ctx, 0, "checks", "the checks on the base", s.Base.Log)
+		b.addReader(ctx, s.ID, 0, run.GrillSeat, "the grill")
 	}
 	// The attempt after the last may be under way, or may have been cut short.
 	for n := 1; n <= len(s.Attempts)+max(1, len(s.Round)); n++ {
@@ -71,11 +72,16 @@ func (b *book) addStored(ctx context.Context, n int, kind, title string, digest 
 
 func (b *book) addReviews(ctx context.Context, s *run.Status, n int) {
 	for i, reviewer := range cmp.Or(s.Tactics.Council, &run.Council{}).Reviewers {
-		from := len(b.entries)
-		b.addTranscript(ctx, s.ID, n, run.Seat(n, i+1))
-		for j := from; j < len(b.entries); j++ {
-			b.entries[j].Title = "review of " + reviewer.Name + " · " + b.entries[j].Title
-		}
+		b.addReader(ctx, s.ID, n, run.Seat(n, i+1), "review of "+reviewer.Name)
+	}
+}
+
+// addReader is addTranscript for an agent that makes no attempt, and so needs a label.
+func (b *book) addReader(ctx context.Context, id string, n, number int, label string) {
+	from := len(b.entries)
+	b.addTranscript(ctx, id, n, number)
+	for j := from; j < len(b.entries); j++ {
+		b.entries[j].Title = label + " · " + b.entries[j].Title
 	}
 }
 

@@ -1,6 +1,7 @@
 package pin
 
 import (
+	"fmt"
 	"path"
 	"reflect"
 	"regexp"
@@ -14,6 +15,9 @@ import (
 
 // shared are the files that hold a runner's configuration beside other things.
 var shared = []string{"package.json", "pyproject.toml", "setup.cfg", "tox.ini", "Cargo.toml"}
+
+// noTestScript is in the script that `npm init` writes.
+const noTestScript = "Error: no test specified"
 
 func isManifest(name string) bool {
 	return declared.Reads(name) || slices.Contains(shared, path.Base(name))
@@ -40,7 +44,7 @@ func (s *sorter) manifest(before, after tree.File) {
 	swapped := slices.Concat(matching(change.Packages, isTool), matching(change.Foreign, isTool), matching(change.Foreign, assertionLibrary.MatchString))
 	switch plugins := matching(change.Packages, pytestPlugin.MatchString); {
 	case len(swapped) > 0:
-		s.edit(after.Path, 0, "swaps what runs or judges the checks: %s", text.List(slices.Compact(swapped), 3))
+		s.setUp(len(change.Foreign) == 0, after.Path, "swaps what runs or judges the checks: "+text.List(slices.Compact(swapped), 3))
 	case len(plugins) > 0:
 		s.doubt(after.Path, 0, "changes a plugin that pytest loads unasked: %s", text.List(plugins, 3))
 	case path.Base(after.Path) == "pom.xml" && change.Unseen && s.reaches("maven"):
@@ -67,8 +71,10 @@ func (s *sorter) sections(before, after tree.File) {
 	for _, pattern := range patterns {
 		was, is := old.Select(pattern), now.Select(pattern)
 		if !reflect.DeepEqual(was, is) && (pattern != "test" || !onlyMoreTargets(was["test"], is["test"])) {
-			s.edit(after.Path, 0, "changed %s", strings.ReplaceAll(pattern, " > ", "."))
-			return
+			founds := !strings.Contains(pattern, "script") && !strings.Contains(pattern, "pytest11") && len(was) == 0 || strings.Contains(fmt.Sprint(was), noTestScript)
+			if s.setUp(founds, after.Path, "changed "+strings.ReplaceAll(pattern, " > ", ".")); !founds {
+				return
+			}
 		}
 	}
 	if strings.Contains(string(after.Content), "pytest11") && !strings.Contains(string(before.Content), "pytest11") {

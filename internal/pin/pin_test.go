@@ -182,6 +182,6 @@ func TestAnyChangeCanBeSorted(t *testing.T) {
 func TestEachEditIsListed(t *testing.T) {
 	before := files{"test_b.py": "class T:\n    def test_a(self): assert 1\n    def test_b(self): assert 2\n    def test_c(self): assert 3\n"}
 	after := files{"test_b.py": "class T:\n    def test_b(self): assert 2\n    def test_c(self): assert 4\n"}
-	assert.Equal(t, []Remark{{"test_b.py", 0, "has lost test_a"}, {"test_b.py", 3, "changes test_c"}},
+	assert.Equal(t, []Remark{{Path: "test_b.py", Says: "has lost test_a"}, {Path: "test_b.py", Line: 3, Says: "changes test_c"}},
 		pins.Sort(project, tree.Files{before.file("test_b.py")}, tree.Files{after.file("test_b.py")}).Edits)
 }

@@ -16,6 +16,8 @@ type Remark struct {
 	Path string
 	Line int    // of the candidate's file; zero: all of it
 	Says string // to follow the path
+	// Founds means that the edit only sets a tool up, as any project must that is getting its first tests.
+	Founds bool
 }
 
 // Sorted is a change, sorted.
@@ -51,11 +53,16 @@ type sorter struct {
 }
 
 func (s *sorter) edit(name string, line int, format string, args ...any) {
-	s.Edits = append(s.Edits, Remark{name, line, fmt.Sprintf(format, args...)})
+	s.Edits = append(s.Edits, Remark{Path: name, Line: line, Says: fmt.Sprintf(format, args...)})
+}
+
+// setUp records an edit that may be one that Founds.
+func (s *sorter) setUp(founds bool, name, says string) {
+	s.Edits = append(s.Edits, Remark{Path: name, Says: says, Founds: founds})
 }
 
 func (s *sorter) doubt(name string, line int, format string, args ...any) {
-	s.Doubts = append(s.Doubts, Remark{name, line, fmt.Sprintf(format, args...)})
+	s.Doubts = append(s.Doubts, Remark{Path: name, Line: line, Says: fmt.Sprintf(format, args...)})
 }
 
 func (s *sorter) file(before, after tree.File) {
@@ -78,7 +85,7 @@ func (s *sorter) file(before, after tree.File) {
 		return
 	case role == Ignore:
 	case role == Config && before.Mode == tree.Removed:
-		s.edit(name, 0, "is new, and a check would load it")
+		s.setUp(!installed.MatchString(name), name, "is new, and a check would load it")
 	case after.Mode == tree.Removed:
 		if at := slices.IndexFunc(s.change, func(f tree.File) bool { return f.Same(before) && !s.base.Has(f.Path) }); at >= 0 {
 			s.edit(name, 0, "was moved to %s", s.change[at].Path)

@@ -61,13 +61,13 @@ func (a Arm) Uses(agent string) bool {
 }
 
 // Terms are the arm's limits where a task sets none.
-func (a Arm) Terms() run.Limits { return limits(a.Limits) }
+func (a Arm) Terms() run.Limits { return limits(a.Limits, "") }
 
 // With gives the plan of a trial. Of two limits the lower holds, and a trial that has no loop to climb
 // a ladder gets the first agent that may write, and no tactics.
 func (t *Task) With(arm Arm) *Plan {
 	p, written := t.Plan, arm.Limits.Within(t.limits)
-	p.System, p.Ladder, p.Limits = arm.System, slices.Clone(arm.Ladder), limits(written)
+	p.System, p.Ladder, p.Limits = arm.System, slices.Clone(arm.Ladder), limits(written, "")
 	if arm.Bare {
 		p.strip()
 	}

@@ -61,7 +61,7 @@ type builder struct {
 func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err error) {
 	b := &builder{Request: r, contractDir: ".", withhold: []string{contract.FileName}}
 	c := r.Contract
-	p = &Plan{Version: run.Version}
+	p = &Plan{Version: run.Version, Recipe: run.Recipe(c.Recipe)}
 	if c.Path != "" {
 		b.private = []string{realPath(c.Path)}
 		if p.Contract, err = r.Store.Put(ctx, c.Text); err != nil {
@@ -73,7 +73,7 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 			b.contractDir = path.Dir(rel)
 		}
 	}
-	p.Limits = limits(c.Limits)
+	p.Limits = limits(c.Limits, p.Recipe)
 	if err = cmp.Or(b.terms(ctx, p), b.oversight(p)); err != nil {
 		return nil, "", err
 	}
@@ -88,6 +88,9 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 		return nil, "", err
 	}
 	if err = b.checkReserve(p.Tactics.Council, p.Limits); err != nil {
+		return nil, "", err
+	}
+	if p.Grill, err = b.grill(ctx, p); err != nil {
 		return nil, "", err
 	}
 	if p.Tactics.Memory {
@@ -120,6 +123,9 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 	if p.Masters, err = b.masters(ctx, p); err != nil {
 		return nil, "", err
 	}
+	if err = p.checkJudges(); err != nil {
+		return nil, "", err
+	}
 	for _, rung := range p.Hands() {
 		if _, err := p.InstallAgent(ctx, rung, r.Backend, r.Store, r.Getenv, r.Tell); err != nil {
 			return nil, "", err
@@ -131,7 +137,7 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 // terms fills in what the contract asks of a change.
 func (b *builder) terms(ctx context.Context, p *Plan) (err error) {
 	c := b.Contract
-	p.Objective, p.Visible = cmp.Or(strings.TrimSpace(c.Objective), "Make the failing checks pass."), b.visible()
+	p.Objective, p.Visible = b.objective(), b.visible()
 	p.Protected, p.Editable = under(b.contractDir, c.Protected), under(b.contractDir, c.Editable)
 	p.Expect, p.Scope = b.expect(), b.scope()
 	if p.Gates, err = b.gates(); err == nil {
@@ -140,11 +146,15 @@ func (b *builder) terms(ctx context.Context, p *Plan) (err error) {
 	return err
 }
 
-func limits(written contract.Limits) run.Limits {
-	return Stated(written, run.Limits{
+func limits(written contract.Limits, recipe run.Recipe) run.Limits {
+	usual := run.Limits{
 		Attempts: contract.DefaultAttempts, Budget: contract.DefaultBudget,
 		AttemptTimeout: run.Seconds{Duration: contract.DefaultAttemptTimeout}, RunTimeout: run.Seconds{Duration: contract.DefaultRunTimeout},
-	})
+	}
+	if recipe == run.Heal {
+		usual.Attempts, usual.RunTimeout.Duration = contract.DefaultHealAttempts, contract.DefaultHealTimeout
+	}
+	return Stated(written, usual)
 }
 
 func (b *builder) checkDir() string { return cmp.Or(b.CheckDir, b.contractDir) }

@@ -47,6 +47,9 @@ func Vet(c *contract.Contract, getenv func(string) string) (err error) {
 	if err == nil {
 		_, p.Reviewers, err = b.tactics(context.Background(), p.Ladder)
 	}
+	if err == nil {
+		p.Grill, err = b.grill(context.Background(), p)
+	}
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,7 @@ type Plan struct {
 	Recipe    run.Recipe      `json:"recipe,omitempty"`
 	Spec      *Spec           `json:"spec,omitempty"`
 	App       *App            `json:"app,omitempty"`
+	Grill     *Grill          `json:"grill,omitempty"`
 	Masters
 	// Memory names the memory that the run reads and adds to: its repo's, or in a trial its task's and arm's.
 	Memory string `json:"memory,omitempty"`
@@ -189,6 +190,9 @@ func (p *Plan) Checks() []Check {
 	}
 	return slices.Concat(p.Visible, p.Hidden, []Check{*p.Suite})
 }
+
+// CheckDir is where the first of them runs.
+func (p *Plan) CheckDir() string { return append(p.Checks(), Check{Dir: "."})[0].Dir }
 
 // Commands are those of Checks, and the grader's.
 func (p *Plan) Commands() (commands []string) {

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/tree"
@@ -25,8 +24,6 @@ func (b *builder) review(ctx context.Context, p *Plan) error {
 		return err
 	case len(change) == 0:
 		return fault.BadInput("there is no change to verify: the head has the same files as its base, %.12s. For the last commit, pass --base HEAD~1", b.Base.Commit)
-	case len(p.Checks()) == 0:
-		return fault.BadInput(`there is no check to run, and the base has no test suite that could be detected: pass --check "go test ./...", or commit a %s`, contract.FileName)
 	}
 	candidate, err := source.Save(ctx, change)
 	p.Review = &run.Review{Candidate: candidate, Files: len(change), BaseCommit: b.Base.Commit}

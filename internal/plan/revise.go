@@ -35,7 +35,7 @@ func (p *Plan) WithChecks(commands []string) (*Plan, error) {
 	if err := written.Override(contract.Flags{Checks: commands}); err != nil {
 		return nil, err
 	}
-	revised.Visible = (&builder{Request: Request{Contract: written, CheckDir: p.Visible[0].Dir}}).visible()
+	revised.Visible = (&builder{Request: Request{Contract: written, CheckDir: p.CheckDir()}}).visible()
 	revised.setSuite(cmp.Or(p.Suite, p.VisibleSuite))
 	return &revised, nil
 }
@@ -45,6 +45,9 @@ func (p *Plan) WithChecks(commands []string) (*Plan, error) {
 func (p *Plan) Succeed(earlier *Plan, c *contract.Contract) (rungs []run.Rung, err error) {
 	if p.Base.ID != earlier.Base.ID {
 		return nil, fault.BadInput("the run's base cannot be made again from its repo, so its contract cannot be replaced: start a new run")
+	}
+	if p.Recipe != earlier.Recipe {
+		return nil, c.Errorf("recipe", "a run keeps its recipe: start a new one")
 	}
 	if p.Replaced = earlier.Replaced; Hash(earlier.InUse()) != Hash(p.Ladder) {
 		p.Replaced, rungs = len(earlier.Ladder), p.Rungs()
@@ -68,6 +71,7 @@ func (p *Plan) keepUnstated(earlier *Plan, states func(key string) bool) {
 		"verify_every": func() { now.VerifyEvery = was.VerifyEvery },
 		"stall_after":  func() { now.StallAfter = was.StallAfter },
 		"review":       func() { now.Council, p.Reviewers = was.Council, earlier.Reviewers },
+		"grill":        func() { p.Grill = earlier.Grill },
 		"memory":       func() { now.Memory, p.Memory = was.Memory, earlier.Memory },
 	} {
 		if !states(key) {
@@ -85,5 +89,6 @@ func (p *Plan) judge() Plan {
 	return Plan{
 		Base: tree.Base{ID: p.Base.ID}, Sandbox: sandbox, Visible: p.Visible, Suite: p.Suite, Hidden: p.Hidden,
 		Protected: p.Protected, Editable: p.Editable, Expect: p.Expect, Scope: p.Scope, Gates: p.Gates, Reviewers: p.Reviewers,
+		Spec: p.Spec, App: p.App, Masters: p.Masters, Grill: p.Grill,
 	}
 }

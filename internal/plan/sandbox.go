@@ -65,7 +65,7 @@ func (b *builder) sandbox(ctx context.Context, p *Plan) (s Sandbox, err error) {
 // image. A set-up that the user wrote stays as it is.
 func (p *Plan) Redetected(t detect.Tree, image sandbox.Image, getenv func(string) string) *Plan {
 	again, open := *p, p.Sandbox.Open
-	project := detect.Find(t, append(p.Checks(), Check{Dir: "."})[0].Dir, p.Commands())
+	project := detect.Find(t, p.CheckDir(), p.Commands())
 	if open == nil || project.Spare && len(p.Sandbox.Setup) == 0 || len(project.Setup) == 0 {
 		return p
 	}

@@ -22,12 +22,12 @@ type Reviewer struct {
 	Focus string `json:"focus,omitempty"` // empty: that of its name
 }
 
-// tactics reads the contract's. The council's agent is by default that of the first rung with a model.
+// tactics reads the contract's.
 func (b *builder) tactics(ctx context.Context, ladder []Rung) (t run.Tactics, reviewers []Reviewer, err error) {
 	c := b.Contract
 	t = run.Tactics{
 		Route: bool(c.Route), VerifyEvery: run.Seconds{Duration: time.Duration(c.VerifyEvery)}, StallAfter: int(c.StallAfter),
-		Memory: b.Head == nil && bool(*cmp.Or(c.Memory, new(contract.Switch(true)))),
+		Memory: b.Head == nil && c.Recipe == "" && bool(*cmp.Or(c.Memory, new(contract.Switch(true)))),
 	}
 	if c.Clusters.On {
 		t.Clusters = &run.Clustering{Max: cmp.Or(int(c.Clusters.Max), contract.DefaultClusters), MinTests: max(1, int(c.Clusters.MinTests))}
@@ -39,14 +39,8 @@ func (b *builder) tactics(ctx context.Context, ladder []Rung) (t run.Tactics, re
 	if c.Review.Budget != nil {
 		t.Council.Budget = money.USD(*c.Review.Budget)
 	}
-	hands := Hands(ladder, nil)
-	usual := slices.IndexFunc(hands, func(r Rung) bool { return r.Model != "" })
 	for i, seat := range c.Review.Seats() {
-		written := seat.Rung()
-		if written.ReadOnly = true; written.Model == "" && cmp.Or(written.Agent, contract.Builtin) == contract.Builtin && usual >= 0 {
-			written.Model = hands[usual].Model
-		}
-		rung, err := b.rung(ctx, c.SeatKey(i), written)
+		rung, err := b.reader(ctx, c.SeatKey(i), seat.Hand, ladder)
 		if err != nil {
 			return t, nil, err
 		}
@@ -54,6 +48,16 @@ func (b *builder) tactics(ctx context.Context, ladder []Rung) (t run.Tactics, re
 		t.Council.Reviewers = append(t.Council.Reviewers, run.Reviewer{Name: seat.Name, Agent: rung.Agent, Model: rung.Model, Priced: rung.Priced, Weight: float64(*seat.Weight)})
 	}
 	return t, reviewers, nil
+}
+
+// reader plans an agent that only reads. By default it has the model of the first rung with one.
+func (b *builder) reader(ctx context.Context, key string, hand contract.Hand, ladder []Rung) (Rung, error) {
+	written, hands := hand.Rung(), Hands(ladder, nil)
+	usual := slices.IndexFunc(hands, func(r Rung) bool { return r.Model != "" })
+	if written.ReadOnly = true; written.Model == "" && cmp.Or(written.Agent, contract.Builtin) == contract.Builtin && usual >= 0 {
+		written.Model = hands[usual].Model
+	}
+	return b.rung(ctx, key, written)
 }
 
 // checkReserve refuses a council that would leave its run's agents nothing.
@@ -94,11 +98,19 @@ func Hands(ladder []Rung, reviewers []Reviewer) (hands []Rung) {
 }
 
 // Hands are all the agents that the plan may yet run.
-func (p *Plan) Hands() []Rung { return Hands(p.InUse(), p.Reviewers) }
+func (p *Plan) Hands() []Rung {
+	hands := Hands(p.InUse(), p.Reviewers)
+	if p.Grill != nil {
+		hands = append(hands, p.Grill.Rung)
+	}
+	return hands
+}
 
 // Hand is the agent that takes a step.
 func (p *Plan) Hand(step run.Step) Rung {
 	switch {
+	case step.Grills:
+		return p.Grill.Rung
 	case step.Reviewer > 0:
 		return p.Reviewers[step.Reviewer-1].Rung
 	case step.Entrant > 0:

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/proofloop/proofloop/internal/ladder"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/tree"
 	"github.com/proofloop/proofloop/internal/workspace"
 )
 
@@ -32,6 +34,15 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, task run
 		Diagnostics: base.Feedback, N: s.Current.Began(), Attempts: s.MostAttempts(), Time: text.Duration(task.Time.Duration),
 		AskSure: s.Tactics.Route && s.Current.Rung < len(s.Ladder), Cluster: s.Current.Cluster > 0,
 		Hosts: site.Plan.Sandbox.AgentEgress, Services: site.Plan.Sandbox.Services, ReadOnly: s.Ladder[s.Current.Rung-1].ReadOnly,
+	}
+	at := ladder.Reached(s)
+	p.Recipe, p.Phase, p.Kept, p.Spec = s.Recipe, s.Current.Phase, at.Kept, specOf(site.Plan)
+	if site.Plan.Grill != nil {
+		p.Required, p.Assumptions, p.Note = s.Grilling.Required(), s.Grilling.Assumptions(), cmp.Or(s.Acknowledgement(), &run.Reply{}).Text
+	}
+	from := site.Source.Base.Unchanged()
+	if at.Kept > 0 {
+		from, p.Diagnostics = s.Attempts[at.Kept-1].Candidate(), ""
 	}
 	if _, ok := base.Checks[contract.SuiteName]; ok {
 		p.Suite = site.Plan.Suite
@@ -59,7 +70,7 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, task run
 	for _, host := range ladder.Hosts(s).Approved {
 		p.Hosts = append(slices.Clip(p.Hosts), egress.Host(host))
 	}
-	for _, attempt := range s.Attempts {
+	for _, attempt := range s.Attempts[at.After:] {
 		if attempt.Result == run.NeedsInput { // which is no failure
 			p.Unjudged = p.Unjudged || attempt.N == p.Incumbent
 			continue
@@ -68,7 +79,7 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, task run
 		if attempt.Void || attempt.Outrun || merged || attempt.N != p.Incumbent && attempt.N < p.N-retold {
 			continue
 		}
-		earlier, err := retell(ctx, site, attempt)
+		earlier, err := retell(ctx, site, from, attempt)
 		if err != nil {
 			return Packet{}, err
 		}
@@ -84,15 +95,15 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, task run
 	return p, nil
 }
 
-// retell takes from a gate its Feedback and nothing else: findings are for the user.
-func retell(ctx context.Context, site *workspace.Site, a run.Attempt) (Earlier, error) {
+// retell takes from a gate its Feedback and nothing else: findings are for the user. Its diff is from a given tree.
+func retell(ctx context.Context, site *workspace.Site, from tree.Candidate, a run.Attempt) (Earlier, error) {
 	e := Earlier{N: a.N, Verdict: "failed", Notes: a.Notes, BadClaim: a.Claim.Kind == string(run.CannotSatisfy)}
 	switch {
 	case a.Result == run.Rejected:
 		return Earlier{N: a.N, Verdict: "rejected"}, nil
 	case site.Plan.Ladder[a.Rung-1].ReadOnly:
 		return Earlier{N: a.N, Verdict: "advised", Account: text.Line(a.Claim.Reason, 2000)}, nil
-	case a.Tree.V == site.Source.Base.ID:
+	case a.Tree.V == from.ID:
 		e.Verdict = "unchanged"
 	case a.Result == run.Repeated:
 		e.Verdict = "repeated"
@@ -113,7 +124,7 @@ func retell(ctx context.Context, site *workspace.Site, a run.Attempt) (Earlier, 
 	case blocker.Feedback == "":
 		e.Verdict = "withheld"
 	}
-	diff, err := site.Source.Diff(ctx, site.Source.Base.Unchanged(), a.Candidate(), "--unified=1")
+	diff, err := site.Source.Diff(ctx, from, a.Candidate(), "--unified=1")
 	e.Diagnostics, e.Diff = text.Clip(string(feedback), diagnosticBytes), text.Safe(text.Clip(string(diff), diffBytes))
 	return e, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/proofloop/proofloop/internal/egress"
 	"github.com/proofloop/proofloop/internal/memory"
 	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/run"
 )
 
 //go:embed templates/*.md
@@ -28,6 +29,14 @@ type Packet struct {
 	Hosts     []egress.Host
 	Services  []plan.Service
 	ReadOnly  bool
+
+	Recipe run.Recipe
+	Phase  run.Phase
+	Kept   int // the attempt whose tree holds the work of earlier phases; zero: none does
+	Spec   string
+	// Required and Assumptions are the grill's. Note is what a person said as they acknowledged those.
+	Required, Assumptions []run.Objection
+	Note                  string
 
 	AskSure bool // a failure that the agent expects would move the run up a rung
 	Cluster bool // Diagnostics are only of the failures that are this agent's
@@ -58,7 +67,9 @@ type Earlier struct {
 }
 
 // System is the system prompt, for an agent that declares its outcome with a tool or a command.
-func System(tools bool) (string, error) { return render("system.md", struct{ Tools bool }{tools}) }
+func System(recipe run.Recipe, tools bool) (string, error) {
+	return render("system.md", map[string]any{"Recipe": recipe, "Tools": tools})
+}
 
 // Alone is System for an agent that gets one try at a task, and has no check to repair.
 func Alone(tools bool) (string, error) { return render("alone.md", struct{ Tools bool }{tools}) }

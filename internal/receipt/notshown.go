@@ -7,6 +7,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/gate"
+	"github.com/proofloop/proofloop/internal/run"
 )
 
 // generalLimits hold for every run.
@@ -40,6 +41,9 @@ func (r *Receipt) notShown() (limits []string) {
 				limits = append(limits, limit)
 			}
 		}
+	}
+	if r.Recipe == run.Heal && r.Tactics.Council == nil {
+		limits = append(limits, "The contract has no council, so no reviewer looked for changed behaviour.")
 	}
 	if n := r.attempt().Checkpoints; n > 1 {
 		limits = append(limits, fmt.Sprintf("The checks judged %d checkpoints of this attempt, so its agent had as many chances at them.", n))

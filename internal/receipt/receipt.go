@@ -41,8 +41,11 @@ type Receipt struct {
 	Expected     []Expectation              `json:"expectations"`
 	Expectations run.Nullable[store.Digest] `json:"expectations_sha256"`
 
-	Tactics  run.Tactics `json:"tactics,omitzero"`
-	Attempts []Attempt   `json:"attempts"`
+	Recipe   run.Recipe   `json:"recipe,omitempty"`
+	Stages   []run.Stage  `json:"phases,omitempty"`
+	Grilling *run.Opinion `json:"grilling,omitempty"`
+	Tactics  run.Tactics  `json:"tactics,omitzero"`
+	Attempts []Attempt    `json:"attempts"`
 	run.Spend
 	Elapsed run.Seconds `json:"elapsed_s"`
 	// Requests and Revisions are what people were asked, and have changed.

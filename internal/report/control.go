@@ -57,7 +57,7 @@ func Revision(r run.Revision) string {
 func between(s *run.Status, first, last int) []Line {
 	among := func(n int) bool { return first <= n && n <= last }
 	return interlude(s, func(r run.Request) bool {
-		return r.Topic == run.OnRung && r.Attempt == last+1 || (r.Topic == run.Question || r.Topic == run.Delivery) && among(r.Attempt)
+		return (r.Topic == run.OnRung || r.Topic == run.OnAssumptions) && r.Attempt == last+1 || (r.Topic == run.Question || r.Topic == run.Delivery) && among(r.Attempt)
 	}, func(r run.Revision) bool { return among(r.Attempts) })
 }
 

@@ -56,6 +56,8 @@ func Receipt(r *receipt.Receipt) Summary {
 	s.add("expected", few(20, r.Expected, func(e receipt.Expectation) string {
 		return fmt.Sprintf("%s: %s before, %s after (%s)", e.Subject, e.Before, e.After, e.Source)
 	})...)
+	s.add("recipe", string(r.Recipe), phases(r.Stages))
+	s.add("grill", few(12, grilled(r.Grilling), func(l Line) string { return l.Text })...)
 	for _, a := range r.Attempts {
 		s.add(fmt.Sprint("attempt ", a.N), slices.Concat([]string{attemptLine(a)}, Calls(a), []string{gateResults(a.Gates)})...)
 	}

@@ -69,7 +69,7 @@ func Story(s *run.Status) (lines []Line) {
 	if s.Review != nil { // whose findings are its result
 		return lines
 	}
-	lines = slices.Concat(lines, opening(s), between(s, 0, 0))
+	lines = slices.Concat(lines, opening(s), grilled(s.Grilling), between(s, 0, 0))
 	for _, round := range run.Rounds(s.Attempts) {
 		if len(s.Round) > 0 && s.Round[0].N == round[0].N { // whose verdicts the council may yet change
 			break
@@ -101,7 +101,7 @@ func judgement(s *run.Status, a run.Attempt) (lines []Line) {
 	verdict := Line{Text: "  " + Verdict(s, a), Tone: Bad}
 	if a.Result == run.Accepted {
 		verdict.Tone = Good
-	} else if a.Result == run.Submitted || a.Outrun || a.Cluster > 0 {
+	} else if a.Result == run.Submitted || a.Outrun || a.Cluster > 0 || foundNothingToDo(s, a) {
 		verdict.Tone = Plain
 	}
 	if a.Round > 0 {
@@ -133,6 +133,10 @@ func Verdict(s *run.Status, a run.Attempt) string {
 		why = "it is for the grader to judge"
 	case why != "" && a.Cluster > 0 && ladder.Gains(s, a) && !a.Void:
 		return "closer, with its part: " + why
+	case reverted(a):
+		return "failed, and reverted: " + why
+	case foundNothingToDo(s, a):
+		return "nothing to do in this phase"
 	case why != "":
 	case a.Outrun && len(a.Gates) == 0:
 		why = "it was stopped, since another passed the checks first"
@@ -188,7 +192,12 @@ func activity(s *run.Status, action string) string {
 	case s.Study != nil:
 		return optimizationActivity(s, action)
 	}
-	if n := len(s.Reviewing); n > 0 {
+	if s.Current != nil && s.Current.Phase != "" {
+		parts = append(parts, string(s.Current.Phase))
+	}
+	if n := len(s.Reviewing); n > 0 && s.Reviewing[0].Grills {
+		parts = append(parts, "grill")
+	} else if n > 0 {
 		parts = append(parts, text.Count(n, "reviewer"))
 	}
 	if n := len(s.Round); n > 1 {

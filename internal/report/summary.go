@@ -48,6 +48,7 @@ func Summarize(s *run.Status) Summary {
 	if n := len(s.Requests); n > 0 && (s.Reason.V == run.WantsInput || s.Reason.V == run.Denied) {
 		add("request", Reply(s.Requests[n-1]))
 	}
+	add("phases", phases(s.Stages))
 	add("branch", s.Branch.V)
 	best, hasBest := ladder.Best(s)
 	switch {
@@ -58,7 +59,7 @@ func Summarize(s *run.Status) Summary {
 	case hasBest:
 		add("best so far", fmt.Sprintf("attempt %d, %s changed, not verified: proofloop diff %s", best.N, text.Count(best.Files, "file"), s.ID))
 		add("unresolved", strings.TrimPrefix(Verdict(s, best), string(best.Result)+": "))
-	case s.Base != nil && s.Outcome.V != run.NotReproduced:
+	case s.Base != nil && s.Outcome.V != run.NotReproduced && s.Recipe != run.Heal:
 		add("unresolved", s.Base.Summary)
 	}
 	if !s.Delivers() {
@@ -91,10 +92,15 @@ func explain(s *run.Status) (meaning, next string) {
 	logs, inspect := "proofloop logs "+s.ID, fmt.Sprintf("proofloop diff %s, then proofloop apply %[1]s", s.ID)
 	switch s.Outcome.V {
 	case run.Verified:
+		if s.Recipe != "" {
+			return "the change passed every gate in a fresh sandbox", inspect
+		}
 		return "the fix passed every check in a fresh sandbox", inspect
 	case run.NeedsReview:
 		if record, _ := ladder.Latest(s).Reviewed(); record.Result == evidence.Inconclusive {
 			inspect = fmt.Sprintf("proofloop diff %s; or have it reviewed again, by proofloop verify --head %s with its contract", s.ID, run.Branch(s.ID))
+		} else if open := s.Grilling.Assumptions(); len(open) > 0 && s.Acknowledgement() == nil {
+			inspect = fmt.Sprintf("proofloop diff %s; then acknowledge each assumption, as by proofloop receipt waive %[1]s %s REASON", s.ID, open[0].ID)
 		}
 		return "no check refused the fix, but a person should look: " + text.Safe(s.Reason.V), inspect
 	case run.Failed:
@@ -125,6 +131,10 @@ func explain(s *run.Status) (meaning, next string) {
 		return "the agent asks for a decision", resume + " --answer TEXT"
 	case run.Denied:
 		return "a person said no", resume + " --retry asks again"
+	case run.NoChange:
+		return "no phase found anything to do that kept the boundaries", "see " + logs + "; say what to modernise with --goal, for which proofloop assess has a list"
+	case run.Refused:
+		return "the work of the earlier phases did not pass a second time", "see " + logs + " for what is flaky"
 	case run.Integrity:
 		return "the agent twice changed what judges it, and was reverted", "see " + logs + "; if the change was fair, list its path under editable"
 	case run.LadderExhausted:

@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/evidence"
@@ -47,11 +48,23 @@ type Step struct {
 	Entrant  int `json:"candidate,omitempty"`
 	Cluster  int `json:"cluster,omitempty"`
 	Reviewer int `json:"reviewer,omitempty"` // and then N is its Seat, and Round the attempt under review
+
+	Phase  Phase `json:"phase,omitempty"`
+	Grills bool  `json:"grills,omitempty"` // and then it is no attempt, and N is GrillSeat
 }
 
 // Title names the step in progress lines and in Temporal's timeline.
 func (s Step) Title() string {
+	if s.Phase != "" {
+		return string(s.Phase) + " · " + s.title()
+	}
+	return s.title()
+}
+
+func (s Step) title() string {
 	switch {
+	case s.Grills:
+		return "grill · " + s.Agent
 	case s.Carries > 0:
 		return fmt.Sprintf("attempt %d · the tree of attempt %d, judged again", s.N, s.Carries)
 	case len(s.Merges) > 0:
@@ -145,6 +158,11 @@ func (a Attempt) Observed() map[string]store.Digest {
 		}
 	}
 	return observed
+}
+
+// Advanced reports whether some gate has seen the attempt's tree do what the base does not.
+func (a Attempt) Advanced() bool {
+	return slices.ContainsFunc(a.Gates, func(r evidence.Record) bool { return r.Advances })
 }
 
 // Doubtless reports whether no gate has asked for a person's review.

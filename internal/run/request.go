@@ -44,6 +44,8 @@ const (
 	Host     Topic = "host"
 	OnRung   Topic = "rung"     // its number
 	Delivery Topic = "delivery" // the tree
+	// OnAssumptions is about all of the grill's at once, and has no Subject.
+	OnAssumptions Topic = "assumptions"
 )
 
 // Request is something that a run has asked of a person.

@@ -25,6 +25,8 @@ type Revision struct {
 	Carries   int  `json:"carries,omitempty"`
 	Rung      int  `json:"rung,omitempty"`
 	Continues bool `json:"continues,omitempty"`
+	// Replaces is how many rungs it leaves behind, by giving the run new ones.
+	Replaces int `json:"replaces_rungs,omitempty"`
 }
 
 // Terms are what a Revision changes.

@@ -53,8 +53,9 @@ const (
 	LadderExhausted = "ladder_exhausted"
 	WantsInput      = "needs_input"
 	Denied          = "denied"
-	Refused         = "gates"   // of a change under review
-	Spoiled         = "spoiled" // of a trial whose agent left its sandbox unfit for use
+	Refused         = "gates"     // of a change under review, and of Heal's last phase
+	NoChange        = "no_change" // of Heal, where no phase found anything to do
+	Spoiled         = "spoiled"   // of a trial whose agent left its sandbox unfit for use
 
 	OutOfMoney    = "cost"
 	OutOfTokens   = "tokens"
@@ -97,6 +98,8 @@ type Status struct {
 	Reviewing []Step     `json:"reviewing,omitempty"`
 	Route     *Route     `json:"route,omitempty"`
 	Partition *Partition `json:"clusters,omitempty"`
+	Grilling  *Opinion   `json:"grilling,omitempty"` // nil until the grill has replied
+	Stages    []Stage    `json:"phases,omitempty"`   // of Heal
 
 	Pause     *Pause     `json:"pause,omitempty"`
 	Requests  []Request  `json:"requests,omitempty"`
@@ -175,8 +178,11 @@ type Baseline struct {
 // Reproduced reports whether there is a failure to repair.
 func (b Baseline) Reproduced() bool { return b.Distance.Failing > 0 && len(b.Flaky) == 0 }
 
-// Counted is what the attempts that have ended have spent.
+// Counted is what the grill and the attempts that have ended have spent.
 func (s *Status) Counted() (spend Spend) {
+	if s.Grilling != nil {
+		spend = s.Grilling.Spend
+	}
 	for _, a := range s.Attempts {
 		spend = spend.Plus(a.WithReview())
 	}

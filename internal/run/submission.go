@@ -21,6 +21,8 @@ type Submission struct {
 	Limits    Limits       `json:"limits"`
 	Ladder    []Rung       `json:"ladder"`
 	Tactics   Tactics      `json:"tactics,omitzero"`
+	Recipe    Recipe       `json:"recipe,omitempty"`
+	Grill     *Grill       `json:"grill,omitempty"`
 	StartedAt time.Time    `json:"started_at"`
 	Review    *Review      `json:"review,omitempty"` // nil: the run is a repair
 	Batch     *Batch       `json:"batch,omitempty"`  // of a benchmark, whose Plan is its manifest

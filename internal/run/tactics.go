@@ -74,7 +74,7 @@ func (c *Council) Priced() bool {
 // Seat is the number under which a reviewer of an attempt keeps the records that any agent has. No attempt has it.
 func Seat(attempt, reviewer int) int { return attempt*1000 + reviewer }
 
-// Opinion is what one reviewer made of one tree.
+// Opinion is what one reviewer made of one tree, or the grill of an objective.
 type Opinion struct {
 	Reviewer   string      `json:"reviewer"`
 	Model      string      `json:"model,omitempty"`
@@ -92,6 +92,7 @@ type Objection struct {
 	Message  string `json:"message"`
 	Path     string `json:"path,omitempty"`
 	Line     int    `json:"line,omitempty"`
+	Check    string `json:"check,omitempty"` // of the grill's: a command that passes once the finding is met
 }
 
 // Errand is the work of an agent that runs beside others, in a child workflow.

@@ -143,6 +143,10 @@ type GateTask struct {
 	// before this one saw, by their names.
 	Expectations store.Digest            `json:"expectations,omitempty"`
 	Observed     map[string]store.Digest `json:"observed,omitempty"`
+	Advanced     bool                    `json:"advanced,omitempty"` // as one of those gates has found
+	// Grilling and Acknowledgement are for GrillGate.
+	Grilling        *Opinion `json:"grilling,omitempty"`
+	Acknowledgement *Reply   `json:"acknowledgement,omitempty"`
 }
 
 // ExpectTask asks for what must be seen of a tree to be written down.
