@@ -38,7 +38,7 @@ func (a *Activities) RunGate(ctx context.Context, task run.GateTask) (evidence.R
 			return err
 		}
 		c.Expectations, c.Observed, c.Advanced = task.Expectations, task.Observed, task.Advanced
-		c.Grilling, c.Acknowledgement = task.Grilling, task.Acknowledgement
+		c.Stabilised, c.Grilling, c.Acknowledgement = task.Stabilised, task.Grilling, task.Acknowledgement
 		if record, err = g.Judge(ctx, c); err == nil {
 			telemetry.Gate(ctx, g.Name, string(record.Result), record.Seconds)
 		}

@@ -24,6 +24,7 @@ type Case struct {
 	Observed     map[string]store.Digest // Results, by the gate that saw them
 	Advanced     bool                    // one of those gates has seen the tree do what the base does not
 
+	Stabilised      tree.Candidate
 	Grilling        *run.Opinion
 	Acknowledgement *run.Reply
 }

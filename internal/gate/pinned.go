@@ -19,7 +19,7 @@ var pinnedInputs = Gate{
 	Criterion: "tests, fixtures, launchers and the runners with their configuration are only added to, unless the contract makes them editable",
 	Optional:  true,
 	Static:    true,
-	judge: inParts(func(_ context.Context, p parts, v *verdict) error {
+	judge: inParts(func(ctx context.Context, p parts, v *verdict) error {
 		for _, edit := range p.Edits {
 			p.meddled(v, edit.Path+" "+edit.Says).At(edit.Path, edit.Line)
 		}
@@ -45,6 +45,6 @@ var pinnedInputs = Gate{
 		if p.ownTests() {
 			v.doesNotShow("The checks ran with the change's own versions of its tests, and not the base's.")
 		}
-		return nil
+		return p.keepStabilised(ctx, v)
 	}),
 }

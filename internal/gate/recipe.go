@@ -1,11 +1,13 @@
 package gate
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/pin"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/source"
 	"github.com/proofloop/proofloop/internal/tree"
@@ -31,6 +33,29 @@ func (r *reproduction) leaveRoom(base tree.Listing) {
 var notCode = regexp.MustCompile(`(?i)(^|/)(\.[^/]*|licen[cs]e|copying|notice|readme|go\.(mod|sum))$|\.(md|markdown|rst|txt|adoc|json|ya?ml|toml|ini|cfg|lock|csv|png|jpe?g|svg|pdf)$`)
 
 func isCode(name string) bool { return source.LanguageOf(name) != "" || !notCode.MatchString(name) }
+
+// keepStabilised pins the tests that Heal's first phase wrote, which record what the later ones must not change.
+func (p parts) keepStabilised(ctx context.Context, v *verdict) error {
+	if p.Stabilised.ID == "" {
+		return nil
+	}
+	written, err := p.Source.Change(ctx, p.Stabilised)
+	if err != nil {
+		return err
+	}
+	written = written.Only(func(name string) bool {
+		return p.Baseline.Pins.RoleOf(name) == pin.Test && !matches(p.Plan.Editable, name)
+	})
+	was, err := p.Source.Files(ctx, written.Paths())
+	if err != nil {
+		return err
+	}
+	now := was.With(p.Change.Only(func(name string) bool { return slices.Contains(written.Paths(), name) }))
+	for _, edit := range p.Baseline.Pins.Sort(p.base.With(written), written, now).Edits {
+		v.block("the tests of the phase stabilise must stay as they are, and " + edit.Path + " " + edit.Says)
+	}
+	return nil
+}
 
 // readyToHeal refuses to change code whose behaviour nothing holds.
 func (r *reproduction) readyToHeal() error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/tree"
 )
 
 // Place is how far a run of Heal has got. Any other run stays at the zero one.
@@ -119,6 +120,14 @@ func Stages(s *run.Status) (stages []run.Stage) {
 		stages = append(stages, stage)
 	}
 	return stages
+}
+
+// Stabilised gives the tree that was accepted in Heal's first phase, or the zero one.
+func Stabilised(s *run.Status) (candidate tree.Candidate) {
+	if ended := Reached(s).ended; len(ended) > 0 && ended[0].Phase == run.Stabilise && ended[0].State == run.Done {
+		candidate = treeOf(s, ended[0].Attempt)
+	}
+	return candidate
 }
 
 // healed is Best for a run of Heal that has kept something.

@@ -144,6 +144,8 @@ type GateTask struct {
 	Expectations store.Digest            `json:"expectations,omitempty"`
 	Observed     map[string]store.Digest `json:"observed,omitempty"`
 	Advanced     bool                    `json:"advanced,omitempty"` // as one of those gates has found
+	// Stabilised is the tree that Heal's first phase left, whose tests hold for the later ones.
+	Stabilised tree.Candidate `json:"stabilised,omitzero"`
 	// Grilling and Acknowledgement are for GrillGate.
 	Grilling        *Opinion `json:"grilling,omitempty"`
 	Acknowledgement *Reply   `json:"acknowledgement,omitempty"`
