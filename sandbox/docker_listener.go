@@ -58,6 +58,14 @@ func (l *listener) Addr() net.Addr {
 	return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: l.port.Number}
 }
 
+func (s *dockerSandbox) Ports(ctx context.Context) ([]int, error) {
+	return call[[]int](ctx, s, wire.RoutePorts, true)
+}
+
+func (s *dockerSandbox) Dial(ctx context.Context, port int) (net.Conn, error) {
+	return s.stream(ctx, wire.RouteDial, wire.Port{Number: port})
+}
+
 // stream makes a request whose two bodies carry a connection to or from a port.
 func (s *dockerSandbox) stream(ctx context.Context, route string, port wire.Port) (net.Conn, error) {
 	ours, theirs := net.Pipe()

@@ -16,7 +16,6 @@ import (
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/proofloop/proofloop/internal/splice"
-	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
 
 const (
@@ -84,7 +83,7 @@ func (s *dockerSandbox) serve(ctx context.Context, service Service) error {
 		if err != nil {
 			return err
 		}
-		go splice.Forward(listener, func() (net.Conn, error) { return box.stream(relays, wire.RouteDial, wire.Port{Number: port}) })
+		go splice.Forward(listener, func() (net.Conn, error) { return box.Dial(relays, port) })
 	}
 	return nil
 }
@@ -107,7 +106,7 @@ func (s *dockerSandbox) findOrStart(ctx context.Context, service Service, user s
 	}}
 	if !s.recipe.GVisor {
 		r.Network = container.NetworkMode("container:" + s.id)
-		if r.Taken, err = call[[]int](ctx, s, wire.RoutePorts, true); err != nil {
+		if r.Taken, err = s.Ports(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -125,7 +124,7 @@ func (s *dockerSandbox) awaitService(ctx context.Context, ready string, server C
 	}()
 	waitingFor := "it opened no port"
 	for began := time.Now(); time.Since(began) < readyTimeout; time.Sleep(readyPoll) {
-		ports, err := call[[]int](ctx, s, wire.RoutePorts, true)
+		ports, err := s.Ports(ctx)
 		if err != nil {
 			return nil, err
 		}

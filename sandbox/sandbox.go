@@ -113,6 +113,14 @@ type Sandbox interface {
 	Discard()
 }
 
+// Dialer is a Sandbox whose servers the worker can reach, as it can those of NewDocker's.
+type Dialer interface {
+	// Ports lists, in order, the TCP ports that something in the sandbox, or a service beside it, listens on.
+	Ports(ctx context.Context) ([]int, error)
+	// Dial connects to a port of the sandbox's loopback, until ctx ends. A closed port gives ErrRefused.
+	Dial(ctx context.Context, port int) (net.Conn, error)
+}
+
 // Spec describes a sandbox.
 type Spec struct {
 	Image    string

@@ -77,6 +77,9 @@ func (r *relay) accept(x exchange, port wire.Port) error {
 // dial is accept the other way around: it connects the worker to a port that a task listens on.
 func dial(x exchange, port wire.Port) error {
 	conn, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", port.Number))
+	if err != nil { // a server that was told "localhost" may have chosen this one alone
+		conn, err = net.Dial("tcp", fmt.Sprintf("[::1]:%d", port.Number))
+	}
 	if err == nil {
 		carry(x, conn)
 	}
