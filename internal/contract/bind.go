@@ -117,6 +117,10 @@ func (b *binder) bindList(key string, list *ast.SequenceNode, into reflect.Value
 }
 
 func (b *binder) bindKeys(parent string, mapping *ast.MappingNode, into reflect.Value) error {
+	if into.Kind() == reflect.Pointer && into.Type().Elem().Kind() == reflect.Struct {
+		into.Set(reflect.New(into.Type().Elem()))
+		into = into.Elem()
+	}
 	if into.Kind() != reflect.Map && into.Kind() != reflect.Struct {
 		return b.wrongShape(parent, into)
 	}
