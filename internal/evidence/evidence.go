@@ -59,6 +59,8 @@ type Record struct {
 	Advances bool `json:"advances,omitempty"`
 	// Score is the council's, from 0 to 1. It changes nothing.
 	Score *float64 `json:"score,omitempty"`
+	// App is what the boot gate saw of an app that started.
+	App *App `json:"app,omitempty"`
 	// NotShown says what a reader might take this record to show, and it does not.
 	NotShown []string `json:"not_shown,omitempty"`
 
@@ -67,6 +69,16 @@ type Record struct {
 	Feedback    store.Digest `json:"feedback,omitempty"`    // all that an agent may be told
 	Log         store.Digest `json:"log,omitempty"`         // all that the checks printed
 	Observed    store.Digest `json:"observed,omitempty"`    // what they did test by test, for later gates
+}
+
+// App is an app that started, and what it answered.
+type App struct {
+	Start      string       `json:"start"` // the command, less the values of variables
+	Port       int          `json:"port"`
+	Health     string       `json:"health"`
+	Status     int          `json:"status"`
+	Page       string       `json:"page,omitempty"`       // the path that Screenshot is of
+	Screenshot store.Digest `json:"screenshot,omitempty"` // a PNG
 }
 
 // Distance is how far a tree is from passing.

@@ -23,6 +23,7 @@ type verdict struct {
 	feedback strings.Builder
 	log      []byte
 	observed Results
+	app      *evidence.App
 }
 
 // find records a finding, and returns it for the caller to give it a place.
