@@ -88,7 +88,7 @@ func (g Gate) Judge(ctx context.Context, c Case) (_ evidence.Record, err error) 
 		Name: g.Name, Tree: c.Candidate.ID, Applied: true, Criterion: g.Criterion, Result: evidence.Pass,
 		Findings: v.numbered(g.Name), NotShown: v.notShown, Advances: v.advances, Seconds: time.Since(started).Round(time.Millisecond).Seconds(),
 	}
-	if record.Blocks() {
+	if record.App = v.app; record.Blocks() {
 		record.Result, record.ChangedOutcome = evidence.Fail, true
 		record.Distance, record.Fingerprint = v.distance, diagnostic.Fingerprint(v.failure)
 	} else if len(record.Messages(evidence.Doubt)) > 0 {
