@@ -1,15 +1,181 @@
 package gate
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 
+	"github.com/proofloop/proofloop/internal/app"
+	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/detect"
+	"github.com/proofloop/proofloop/internal/diagnostic"
+	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/workspace"
+	"github.com/proofloop/proofloop/sandbox"
 )
 
-var boot = Gate{Name: "boot", applies: func(*plan.Plan, Baseline) bool { return false }}
+var boot = Gate{
+	Name:      plan.BootGate,
+	Title:     "boot the app",
+	Criterion: "the app starts, and its health path answers",
+	Optional:  true,
+	applies:   func(p *plan.Plan, _ Baseline) bool { return p.App != nil },
+	judge: inParts(func(ctx context.Context, p parts, v *verdict) error {
+		site, err := p.site(ctx)
+		if err != nil {
+			return err
+		}
+		b := booting{parts: p, site: site, v: v}
+		b.own, b.detected = p.Plan.App.WaysIn(p.base.After(p.Change))
+		if p.Baseline.Boot.booted() {
+			return b.asTheBaseDid(ctx)
+		}
+		return b.forTheFirstTime(ctx)
+	}),
+}
 
-// BaseBoot is how the base's app started.
-type BaseBoot struct{}
+// booting is the gate at work on one candidate.
+type booting struct {
+	parts
+	site     *workspace.Site
+	v        *verdict
+	own      []app.Recipe // the ways that the candidate's files give, which are hostile
+	detected string
+}
 
-func (r *reproduction) bootBase(context.Context, *workspace.Site) error { return nil }
+func (b booting) launch(ctx context.Context, ways ...app.Recipe) (launch, error) {
+	l, err := firstToBoot(ctx, b.site, b.Change, app.Tries(ways))
+	b.v.log = append(b.v.log, l.log...)
+	return l, err
+}
+
+// asTheBaseDid holds the candidate to the recipe that booted the base.
+func (b booting) asTheBaseDid(ctx context.Context) error {
+	base := b.Baseline.Boot
+	l, err := b.launch(ctx, *base.Recipe)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	if l.Running != nil {
+		return errors.Join(b.record(ctx, l), b.byItsOwnWord(ctx))
+	}
+	if base.Recalled { // a package or the engine may have changed since
+		again, err := firstToBoot(ctx, b.Site, nil, app.Tries([]app.Recipe{*base.Recipe}))
+		if again.close(); err != nil {
+			return err
+		} else if again.Running == nil {
+			b.v.find(evidence.Doubt, "the app does not boot, but nor does the base any longer: "+l.failure.Error())
+			return nil
+		}
+	}
+	b.refuse("the app boots on the base, and not with the change", l.failure)
+	return nil
+}
+
+// byItsOwnWord also starts a candidate as it says it is to be started, where it has changed that. This can only count against it.
+func (b booting) byItsOwnWord(ctx context.Context) error {
+	base := *b.Baseline.Boot.Recipe
+	ways := slices.DeleteFunc(slices.Clone(b.own), func(way app.Recipe) bool { return way.From != base.From })
+	if !detect.StatesStart(base.From) || !slices.Contains(b.Change.Paths(), base.From) || slices.ContainsFunc(ways, base.SameCommands) {
+		return nil
+	} else if len(ways) == 0 {
+		b.v.find(evidence.Doubt, base.From+" no longer says how to start the app, in any way that is known").At(base.From, 0)
+		return nil
+	}
+	for i := range ways {
+		ways[i] = ways[i].Answering(base)
+	}
+	l, err := b.launch(ctx, ways...)
+	if l.close(); err == nil && l.Running == nil {
+		b.refuse("the app does not boot as the new "+base.From+" starts it", l.failure)
+	}
+	return err
+}
+
+// forTheFirstTime is for a base with no app that boots. A candidate's word on how to start is taken only if the base
+// has none to give, or if the run is there to build the app.
+func (b booting) forTheFirstTime(ctx context.Context) error {
+	a, building := b.Plan.App, b.Plan.Recipe == run.Implement
+	ways := slices.Clone(a.Ways)
+	if len(ways) == 0 || building {
+		ways = append(ways, slices.DeleteFunc(slices.Clone(b.own), func(way app.Recipe) bool { return slices.ContainsFunc(a.Ways, way.SameCommands) })...)
+	}
+	l, err := b.launch(ctx, ways...)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	failure := cmp.Or(l.failure, &app.Failure{Reason: "no way to start it was found, such as a Procfile with a web: line"})
+	switch {
+	case l.Running != nil:
+		if b.v.advances = true; len(a.Ways) > 0 && !slices.ContainsFunc(a.Ways, l.Recipe.SameCommands) {
+			b.v.find(evidence.Doubt, "the app boots only in a way that the change brings, and not in the base's").At(l.Recipe.From, 0)
+		}
+		if old := app.Load(ctx, b.Store, a.Record); old.Origin == "" || old.Origin == app.FromCandidate {
+			app.Saved{Recipe: l.Recipe, Origin: app.FromCandidate, Way: l.try.Way, Scene: sceneOf(b.Plan, b.detected, b.Candidate.ID)}.Save(ctx, b.Store, a.Record, b.Plan.Sandbox.Env)
+		}
+		return b.record(ctx, l)
+	case building && (a.Declared || len(ways) > 0):
+		b.refuse("the app does not boot", failure)
+	case a.Declared:
+		b.v.find(evidence.Doubt, "the declared app boots neither on the base nor with the change: "+failure.Error())
+	case len(ways) > 0:
+		b.v.moot = true
+		b.v.doesNotShow("What was detected as an app boots neither on the base nor with the change, so the guess may be wrong: %s.", failure)
+	default:
+		b.v.moot = true
+		b.v.doesNotShow("No app was detected, so none was booted.")
+	}
+	return nil
+}
+
+// refuse blocks, and tells the agent what the command at fault printed.
+func (b booting) refuse(why string, f *app.Failure) {
+	b.v.block(why + ": " + text.Line(f.Error(), 600))
+	b.v.failure = append(b.v.failure, f.Output...)
+	fmt.Fprintf(&b.v.feedback, "%s\n\n", diagnostic.Excerpt(f.Output, excerptBytes))
+}
+
+// record notes what an app that has booted answered, and what its page looks like.
+func (b booting) record(ctx context.Context, l launch) error {
+	shown := l.Recipe.Redacted(b.Plan.Sandbox.Env)
+	b.v.app = &evidence.App{Start: text.Line(shown.Start, 200), Port: shown.Port, Health: text.Line(shown.Health, 200), Status: l.Status}
+	b.v.find(evidence.Note, "the app boots: "+l.says(b.Plan))
+	if l.Status/100 != 2 {
+		b.v.doesNotShow("The app's %s gives %d, which shows only that a server answers: name a better path with app.health.", shown.Health, l.Status)
+	}
+	page := l.Page(ctx)
+	if page == "" {
+		return ctx.Err()
+	}
+	picture, err := b.screenshot(ctx, l, page)
+	if err != nil { // which says nothing of the candidate
+		b.v.find(evidence.Note, "no screenshot was taken: "+err.Error())
+		return ctx.Err()
+	}
+	if b.v.app.Page = page; page != "/" {
+		b.v.app.Page = b.v.app.Health
+	}
+	b.v.app.Screenshot, err = b.Store.Put(ctx, picture)
+	return err
+}
+
+func (b booting) screenshot(ctx context.Context, l launch, page string) (picture []byte, err error) {
+	image := b.Plan.App.Browser
+	browser, err := b.site.ForBrowser(ctx, image)
+	if err == nil {
+		defer browser.Discard()
+		picture, err = l.Screenshot(ctx, browser, page)
+	}
+	if errors.Is(err, app.ErrNoBrowser) || browser == nil && errors.Is(err, sandbox.ErrNotFound) {
+		err = fmt.Errorf("the engine has no image %s with Chromium. Make %s with `make image` in proofloop's source, or pull another and name it with app.browser",
+			image, contract.DefaultBrowser)
+	}
+	return picture, err
+}
