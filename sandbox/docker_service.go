@@ -27,7 +27,8 @@ const (
 
 // services is what this process does for a sandbox's services.
 type services struct {
-	used atomic.Bool
+	used  atomic.Bool
+	boxes sync.Map // by name
 
 	mu    sync.Mutex
 	stops []func() // of relays and tunnels
@@ -63,6 +64,7 @@ func (s *dockerSandbox) serve(ctx context.Context, service Service) error {
 	if err != nil {
 		return err
 	}
+	s.services.boxes.Store(service.Name, box)
 	relays, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.services.mu.Lock()
 	s.services.stops = append(s.services.stops, stop, box.tunnel.CloseIdleConnections)
