@@ -38,6 +38,7 @@ type Finding struct {
 	Integrity bool   `json:"integrity,omitempty"` // the candidate changed what judges it
 	Path      string `json:"path,omitempty"`      // in the tree
 	Line      int    `json:"line,omitempty"`      // of the candidate's file, from 1
+	Diff      string `json:"diff,omitempty"`      // of an output: a few lines, the old after - and the new after +
 }
 
 // At gives a finding its place.
