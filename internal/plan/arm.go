@@ -95,7 +95,7 @@ func (p *Plan) strip() {
 		}
 		p.Objective += "\n- `" + check.Run + "`"
 	}
-	p.Visible, p.Hidden, p.Suite, p.Expect = nil, nil, nil, nil
+	p.Visible, p.Hidden, p.Suite, p.Expect, p.App = nil, nil, nil, nil, nil
 }
 
 // solvedBy gives each oracle among some rungs the task's solution.

@@ -108,6 +108,7 @@ func BuildTask(ctx context.Context, r Request, written *contract.Task) (_ *Task,
 	if t.Base = captured.Base; len(t.Visible) > 0 {
 		t.setSuite(b.suite())
 		t.VisibleSuite = nil // no trial is revised
+		t.App = b.trialApp()
 	}
 	if t.Hash, err = b.hash(ctx, *t); err != nil || r.Backend == nil {
 		return t, err
