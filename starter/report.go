@@ -90,6 +90,8 @@ func (a *app) render(ctx context.Context, v view) ([]byte, error) {
 	p, err := a.page(ctx, v)
 	if err != nil {
 		return nil, err
+	} else if err := p.LoadScreenshot(ctx, a.store); err != nil {
+		return nil, err
 	}
 	return p.Render()
 }

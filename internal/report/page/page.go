@@ -3,16 +3,20 @@ package page
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
+	"encoding/base64"
 	"html/template"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/logbook"
 	"github.com/proofloop/proofloop/internal/receipt"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/report/frame"
+	"github.com/proofloop/proofloop/internal/store"
 	"github.com/proofloop/proofloop/internal/text"
 )
 
@@ -31,6 +35,8 @@ type Page struct {
 	Unsigned string
 	Patch    []byte // from the base to the receipt's tree
 	Log      []logbook.Entry
+	// Screenshot is the PNG that App names.
+	Screenshot []byte
 }
 
 var (
@@ -40,7 +46,6 @@ var (
 	style string
 
 	layout = template.Must(template.New("page").Funcs(template.FuncMap{
-		"head":     func() template.HTML { return frame.Head(style) },
 		"conclude": report.Conclude,
 		"bindings": report.Bindings,
 		"calls":    report.Calls,
@@ -64,6 +69,37 @@ var (
 
 // Render gives the page's HTML.
 func (p Page) Render() ([]byte, error) { return frame.Render(layout, p) }
+
+// Head allows pictures only on a page that has one.
+func (p Page) Head() template.HTML {
+	if len(p.Screenshot) > 0 {
+		return frame.HeadWithPictures(style)
+	}
+	return frame.Head(style)
+}
+
+// App is what the boot gate saw of the receipt's tree, if that booted.
+func (p Page) App() *evidence.App {
+	for _, record := range p.Gates() {
+		if record.App != nil {
+			return record.App
+		}
+	}
+	return nil
+}
+
+// LoadScreenshot reads the picture of the app, if one was taken.
+func (p *Page) LoadScreenshot(ctx context.Context, from *store.Store) (err error) {
+	if app := p.App(); app != nil {
+		p.Screenshot, err = from.Get(ctx, app.Screenshot)
+	}
+	return err
+}
+
+// Picture is the screenshot as an attribute, since a template would otherwise escape some of base64's letters.
+func (p Page) Picture() template.HTMLAttr {
+	return template.HTMLAttr(`src="data:image/png;base64,` + base64.StdEncoding.EncodeToString(p.Screenshot) + `"`)
+}
 
 // chapter is the log of the base, or of one attempt.
 type chapter struct {
