@@ -29,6 +29,7 @@ build:
 image:
 	@docker/engine.sh
 	@docker/image.sh
+	@docker/browser.sh || echo "The boot gate will take no screenshots." >&2
 
 # The image is made while Go compiles. An engine that is missing is found out before either.
 ready:
@@ -40,6 +41,7 @@ demo: ready
 
 test: ready
 	@docker/testimage.sh
+	@docker/browser.sh
 	@docker/chromium.sh
 	@docker/cluster.sh >/dev/null
 	@$(if $(filter runsc,$(RUNTIMES)),docker/runsc.sh)

@@ -159,9 +159,23 @@ func (d *doctor) checkDocker(ctx context.Context) {
 			d.note("service")("", warning{fmt.Errorf("%s is not on the engine: repair will try to pull it", service.Image)})
 		}
 	}
+	d.checkBrowser(ctx, backend)
 	if d.note("image")(name+" ("+image.Platform+")", err) {
 		d.checkSandbox(ctx, backend, image)
 	}
+}
+
+// checkBrowser is for a contract that has an app. A boot needs no browser, so to lack one is no failure.
+func (d *doctor) checkBrowser(ctx context.Context, backend sandbox.Backend) {
+	if d.contract.App == nil {
+		return
+	}
+	var err error
+	name := cmp.Or(d.contract.App.Browser, contract.DefaultBrowser)
+	if !plan.Has(ctx, backend)(name) {
+		err = warning{errors.New("no screenshot will be taken: " + plan.NoBrowser(name))}
+	}
+	d.note("browser")(name, err)
 }
 
 // detectImage gives the image that a repair here would choose, or nothing if it would build one.

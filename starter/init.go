@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/detect"
 	"github.com/proofloop/proofloop/internal/draft"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/plan"
@@ -38,7 +39,8 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Write what would be detected as a proofloop.yaml",
 		Long: `Init writes the image, set-up, hosts and check that repair would detect here, as a commented
-proofloop.yaml in the repo's root, with a JSON Schema beside it for editors. It runs nothing.`,
+proofloop.yaml in the repo's root, with a JSON Schema beside it for editors. If a run has booted the
+repo's app, it writes that recipe too. It runs nothing.`,
 		Example:           "  proofloop init\n  proofloop init --check \"pytest tests/test_fare.py\"",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -70,7 +72,8 @@ func (a *app) initialize(ctx context.Context, o initOptions) error {
 	}
 	defer backend.Close()
 	here, _ := checkout.Rel(o.dir)
-	result.Draft = draft.Of(files, here, o.checks, o.image, os.Getenv, plan.Has(ctx, backend))
+	result.Draft = draft.Of(files, here, o.checks, o.image, os.Getenv, plan.Has(ctx, backend)).
+		WithApp(plan.SavedRecipe(ctx, a.store, a.home, checkout.Root, files, here), detect.Apps(files, here))
 	// By renaming, so that a link that the repo has put at either name is replaced, not followed.
 	if err := errors.Join(renameio.WriteFile(result.Contract, result.YAML(), 0o644), renameio.WriteFile(result.Schema, contract.Schema(), 0o644)); err != nil {
 		return err

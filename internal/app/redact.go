@@ -17,9 +17,9 @@ const (
 
 var (
 	// assignment finds NAME=value, and ${NAME:-value}.
-	assignment = regexp.MustCompile(`(?:^|[\s;&|("'])([A-Z_][A-Z0-9_]*)=` + word + `|\$\{(\w+):?[-=]([^}]+)\}`)
+	assignment = regexp.MustCompile(`(?:^|[\s;&|("'])([A-Z_][A-Z0-9_]*)=` + word + `|\$\{(\w+):?[-=]([^}$][^}]*)\}`)
 	// credential finds the value of a field, a flag or a header that is named like a secret, and a user's password.
-	credential = regexp.MustCompile(`(?i)(?:bearer|basic) +([^\s"']{8,})|` + secret + `(?:=|\\?["'] *: *|: +)(\\".*?\\")|` + secret + `(?:=|["'] *: *|: +)` + word +
+	credential = regexp.MustCompile(`(?i)(?:bearer|basic) +([^\s"']{8,})|\bcookie: +([^"'\n]+)|` + secret + `(?:=|\\?["'] *: *|: +)(\\".*?\\")|` + secret + `(?:=|["'] *: *|: +)` + word +
 		`|--` + secret + ` +` + word + `|://[^/\s:@]*:([^/\s@]+)@|(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:([^\s"']+)`)
 	reference = regexp.MustCompile(`^\$(\w+|\{\w+\})$`)
 )

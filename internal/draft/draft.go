@@ -8,9 +8,11 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
+	"github.com/proofloop/proofloop/internal/app"
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/detect"
 	"github.com/proofloop/proofloop/internal/egress"
@@ -30,6 +32,9 @@ type Draft struct {
 	Env    map[string]string `json:"env,omitempty"`
 	Checks []string          `json:"checks"`
 	Notes  []string          `json:"notes,omitempty"`
+	// App holds no value of a variable. Unless it has Booted, it is only a guess, and is written as a comment.
+	App    *app.Recipe `json:"app,omitempty"`
+	Booted bool        `json:"app_booted,omitempty"`
 
 	Official string `json:"-"` // the image to use where the default one is not to be had
 }
@@ -66,6 +71,22 @@ func Of(files detect.Tree, dir string, checks []string, image string, getenv fun
 	return d
 }
 
+// WithApp adds the repo's saved recipe, or with none the likeliest guess.
+func (d Draft) WithApp(saved *app.Recipe, guesses []app.Recipe) Draft {
+	switch {
+	case saved != nil:
+		d.App, d.Booted = saved, true
+		d.Notes = append(d.Notes, "app: "+saved.Start+", from its saved recipe")
+		if len(saved.Env) > 0 {
+			d.Notes = append(d.Notes, "the app gets stand-ins for "+text.List(saved.Env, 5)+": where one needs a real value, set it in sandbox.env")
+		}
+	case len(guesses) > 0:
+		d.App = new(guesses[0].Redacted(nil))
+		d.Notes = append(d.Notes, "app: perhaps "+d.App.Start+", which is left to detection until a run has booted it")
+	}
+	return d
+}
+
 // Describe says what was chosen, and what is left to do.
 func (d Draft) Describe() []string {
 	image := "image: " + cmp.Or(d.Image, "the devcontainer's")
@@ -82,7 +103,7 @@ func (d Draft) Describe() []string {
 var source string
 
 var layout = template.Must(template.New("").Funcs(template.FuncMap{
-	"value": value, "hosts": egress.Line, "list": text.List, "schema": func() string { return SchemaFile },
+	"value": value, "hosts": egress.Line, "list": text.List, "app": appKeys, "schema": func() string { return SchemaFile },
 }).Parse(source))
 
 // YAML is the contract.
@@ -90,6 +111,30 @@ func (d Draft) YAML() []byte {
 	var out bytes.Buffer
 	_ = layout.Execute(&out, d) // it calls nothing that can fail
 	return out.Bytes()
+}
+
+// appKeys gives the lines under app.
+func appKeys(r app.Recipe) (lines []string) {
+	add := func(key, written string, stated bool) {
+		if stated {
+			lines = append(lines, key+": "+written)
+		}
+	}
+	names := make([]string, len(r.Env))
+	for i, name := range r.Env {
+		names[i] = value(name)
+	}
+	add("dir", value(r.Dir), r.Dir != ".")
+	add("install", value(r.Install), r.Install != "")
+	add("seed", value(r.Seed), r.Seed != "")
+	add("start", value(r.Start), true)
+	add("port", strconv.Itoa(r.Port), r.Port > 0)
+	add("health", value(r.Health), r.Health != "")
+	add("status", strconv.Itoa(r.Status), r.Status > 0)
+	add("login", value(r.Login), r.Login != "")
+	add("env", "["+strings.Join(names, ", ")+"]", len(names) > 0)
+	add("timeout", text.Duration(r.Timeout), r.Timeout > 0 && r.Timeout != app.GuessTimeout)
+	return lines
 }
 
 var plain = regexp.MustCompile(`^[A-Za-z/][\w /.=@+-]*[\w.]$`)

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/proofloop/proofloop/internal/app"
-	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/detect"
 	"github.com/proofloop/proofloop/internal/diagnostic"
 	"github.com/proofloop/proofloop/internal/evidence"
@@ -174,8 +173,7 @@ func (b booting) screenshot(ctx context.Context, l launch, page string) (picture
 		picture, err = l.Screenshot(ctx, browser, page)
 	}
 	if errors.Is(err, app.ErrNoBrowser) || browser == nil && errors.Is(err, sandbox.ErrNotFound) {
-		err = fmt.Errorf("the engine has no image %s with Chromium. Make %s with `make image` in proofloop's source, or pull another and name it with app.browser",
-			image, contract.DefaultBrowser)
+		err = errors.New(plan.NoBrowser(image))
 	}
 	return picture, err
 }

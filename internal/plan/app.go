@@ -46,6 +46,12 @@ func (a *App) WaysIn(t detect.Tree) (ways []app.Recipe, detected string) {
 	return ways, app.Mark(guesses)
 }
 
+// NoBrowser says how to get an image that takes screenshots.
+func NoBrowser(image string) string {
+	return "the engine has no image " + image + " with Chromium. Make " + contract.DefaultBrowser +
+		" with `make image` in proofloop's source, or pull another and name it with app.browser"
+}
+
 func recipeRecord(h home.Home, root, dir string) string {
 	return "recipes/" + app.Mark(h.ID(), root, dir) + ".json"
 }
