@@ -31,7 +31,7 @@ func Markdown(s *run.Status) []byte {
 		if place := Place(f.Finding); place != "" {
 			line += " at " + code(place)
 		}
-		findings = append(findings, line+": "+prose(f.Message))
+		findings = append(findings, line+": "+prose(f.Message)+fenced(f.Finding))
 	}
 	for _, limit := range r.NotShown {
 		notShown = append(notShown, "- "+prose(limit))

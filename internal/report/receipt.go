@@ -74,6 +74,7 @@ func Receipt(r *receipt.Receipt) Summary {
 			lines = append(lines, Waiver(w))
 		}
 		s.add("finding", lines...)
+		s.Rows[len(s.Rows)-1][1] += indented(f.Finding, "  ")
 	}
 	s.add("not shown", r.NotShown...)
 	return s

@@ -48,7 +48,7 @@ func withFindings(record evidence.Record) string {
 		if f.Line > 0 {
 			line += " (" + Place(f) + ")"
 		}
-		lines = append(lines, text.Line(line, 600))
+		lines = append(lines, text.Line(line, 600)+indented(f, "  "))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -34,7 +34,7 @@ func SARIF(s *run.Status) ([]byte, error) {
 		for _, f := range findingsOf(record) {
 			analysis.CreateResultForRule(record.Name).
 				WithLevel(cmp.Or(levels[f.Weight], "error")).
-				WithMessage(sarif.NewTextMessage(messageText(f.Message))).
+				WithMessage(sarif.NewTextMessage(messageText(f.Message) + messageEscapes.Replace(indented(f, "")))).
 				AddLocation(location(f)).
 				WithProperties(&sarif.PropertyBag{Properties: sarif.Properties{"finding": f.ID}})
 		}

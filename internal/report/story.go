@@ -107,7 +107,15 @@ func judgement(s *run.Status, a run.Attempt) (lines []Line) {
 	if a.Round > 0 {
 		verdict.Text += " (" + Cost(a.Spend) + ")"
 	}
-	return append(lines, verdict)
+	lines = append(lines, verdict)
+	for _, record := range a.Gates {
+		for _, f := range record.Findings {
+			for _, line := range Diff(f) {
+				lines = append(lines, Line{Text: "    " + line})
+			}
+		}
+	}
+	return lines
 }
 
 func heading(step run.Step) Line {
