@@ -77,7 +77,7 @@ func (l lexicon) next(rest string, patternMayStart bool) (n Node, size int) {
 	name := rest[:len(rest)-len(strings.TrimLeftFunc(rest, inWord))]
 	if after := rest[len(name):]; len(name) <= 2 && after != "" && strings.ContainsAny(after[:1], "\"'`#") { // a prefix, as in rb"
 		if quoted := l.text.FindString(rest); quoted != "" {
-			return Node{Kind: String, Text: unquote(quoted)}, len(quoted)
+			return Node{Kind: String, Text: unquote(quoted), Template: strings.ContainsAny(name, "fF") || after[0] == '`'}, len(quoted)
 		}
 	}
 	switch {

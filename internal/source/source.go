@@ -52,6 +52,8 @@ type Node struct {
 	// Text is the value of a literal, however it was spelled, and the opening bracket of a group.
 	Text  string
 	Items []Item
+	// Template is set on an f-string and on text in backticks, whose Text may have expressions in it.
+	Template bool
 }
 
 // Item is a statement, with its decorators or attributes, or an element of a list.

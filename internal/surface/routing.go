@@ -1,0 +1,198 @@
+package surface
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/source"
+)
+
+var (
+	clients      = regexp.MustCompile(`^(builtin|https?|axios|request|superagent|supertest|got|ky|needle|jquery|msw|nock|miragejs|requests|httpx|responses|respx|unittest|mock)($|[./])`)
+	routerByName = regexp.MustCompile(`(?i)^(app|router|server|fastify|mux)$`)
+)
+
+// routerCall does what the frameworks' routers do. They have most of their words in common.
+func (m *machine) routerCall(c call) *value {
+	if c.pkg == "net/http" && c.on.from == nil && c.on.args == nil && c.is("Handle", "HandleFunc") && !isRouter(c.on) {
+		c.on.router = &router{} // the default ServeMux
+	}
+	switch {
+	case c.is("Route", "Mount", "WebSocketRoute") && c.in.speaks(source.Python) && frameworks.MatchString(c.pkg):
+		return m.starlette(c)
+	case !isRouter(c.on) && frameworks.MatchString(c.pkg) && c.fields["routes"] != nil:
+		app := &value{pkg: c.pkg, name: c.name, args: c.arguments}
+		m.mountAll(app, "", c.fields["routes"])
+		return app
+	case !isRouter(c.on) && !c.looksLikeRouting():
+		return nil
+	case c.in.speaks(source.Python):
+		return m.pythonRouter(c)
+	default:
+		return cmp.Or(m.endpointCall(c), m.groupCall(c))
+	}
+}
+
+// looksLikeRouting is for a receiver that is not known to be a router, and may as well be a client.
+func (c call) looksLikeRouting() bool {
+	switch first := c.arg(0); {
+	case clients.MatchString(c.pkg), c.on.kind != unknown && len(c.on.bases) == 0:
+		return false
+	case c.is("use", "register", "include_router", "register_blueprint") && slices.ContainsFunc(c.items, isRouter):
+		return true
+	case !isText(first, "/") && !c.is("HandleFunc"):
+		return false
+	default: // in Python it takes a decorated function to make a route
+		return c.in.speaks(source.Python) && c.is("route", "get", "post", "put", "patch", "delete") || c.last().kind == function || c.is("Group", "HandleFunc") ||
+			c.pkg == "" && routerByName.MatchString(c.on.name)
+	}
+}
+
+// endpoints gives a handler a route at each path in a list.
+func (m *machine) endpointsAt(c call, paths *value, methods []string, handler *value) (last *value) {
+	for _, path := range paths.elements() {
+		last = m.group(c.on, path.spelled())
+		last.router.methods = methods
+		m.serve(last.router, handler, c.at)
+	}
+	return last
+}
+
+// endpointCall registers a handler in Go or JavaScript.
+func (m *machine) endpointCall(c call) *value {
+	first, second := c.arg(0), c.arg(1)
+	verb := strings.ToUpper(c.name)
+	var methods []string
+	if verb == "DEL" {
+		verb = "DELETE"
+	}
+	if slices.Contains(Verbs, verb) || verb == Hole {
+		methods = []string{verb}
+	}
+	switch answers := methods != nil || verb == "ALL" || verb == "ANY"; {
+	case answers && first.kind != text && len(first.texts()) == 0 && c.on.name == "route" && len(c.items) > 0:
+		m.endpointsAt(c, textValue(""), methods, c.last())
+		return c.on
+	case answers && len(c.items) >= 2:
+		if endpoint := m.endpointsAt(c, first, methods, c.last()); c.in.speaks(source.Go) && !strings.Contains(c.pkg, "fiber") && !strings.Contains(c.pkg, "gin") {
+			return endpoint
+		}
+		return c.on
+	case c.is("Handle", "Handler", "HandlerFunc", "Add", "Match", "Method", "MethodFunc", "on") && len(c.items) >= 3 && len(verbsOf(first)) > 0:
+		m.endpointsAt(c, second, verbsOf(first), c.last())
+		return c.on
+	case c.is("Handle", "HandleFunc") && len(c.items) == 2:
+		return m.handle(c, first.spelled(), second)
+	case c.is("Handler", "HandlerFunc") && len(c.items) == 1: // gorilla's, after its matchers
+		if c.on.name == "PathPrefix" {
+			return m.handle(c, "/*", first)
+		}
+		return m.endpointsAt(c, textValue(""), nil, first)
+	case c.is("Methods") && c.on.router != nil && c.on.router.handler != nil:
+		c.on.router.methods = verbsOf(c.items...)
+		return c.on
+	case c.is("route", "openapi") && first.kind != text && len(c.items) > 0:
+		for _, options := range first.unwrap(func(v *value) bool { return v.fields["method"] != nil }) {
+			m.endpointsAt(c, cmp.Or(options.fields["url"], options.field("path")), verbsOf(options.fields["method"]), cmp.Or(options.fields["handler"], c.last()))
+		}
+		return c.on
+	default:
+		return nil
+	}
+}
+
+// handle registers a pattern of net/http's, which may have a method and a host, and may end in a slash to take a subtree.
+func (m *machine) handle(c call, pattern string, handler *value) *value {
+	var methods []string
+	if verb, rest, found := strings.Cut(pattern, " "); found {
+		methods, pattern = []string{verb}, strings.TrimSpace(rest)
+	}
+	if host, _, found := strings.Cut(pattern, "/"); found && strings.Contains(host, ".") {
+		pattern = pattern[len(host):]
+	}
+	if inner := handler.unwrap(isRouter); len(inner) > 0 { // which sees the whole path, less what is stripped
+		stripped := ""
+		for _, strip := range handler.unwrap(func(v *value) bool { return v.name == "StripPrefix" && v.args != nil }) {
+			stripped = strip.args.arg(0).spelled()
+		}
+		if stripped == "" {
+			m.mountAll(&value{router: &router{mounts: m.routerOf(c.on).mountsOfRoot()}}, "", handler)
+		} else {
+			m.mountAll(c.on, stripped, handler)
+		}
+		return &value{}
+	}
+	if strings.HasSuffix(pattern, "/") && c.on.outside().pkg == "net/http" {
+		pattern += "*"
+	}
+	return m.endpointsAt(c, textValue(pattern), methods, handler)
+}
+
+// mountsOfRoot are those of the router that this one is a group of.
+func (r *router) mountsOfRoot() []mount {
+	if r.prefix == "" {
+		return []mount{{on: r}}
+	}
+	return nil
+}
+
+// groupCall makes or mounts a router in Go or JavaScript.
+func (m *machine) groupCall(c call) *value {
+	first, prefix := c.arg(0), ""
+	if len(first.texts()) > 0 || first.kind == unknown && !isRouter(first) && (!c.is("use", "Use") || len(c.items) > 1 && first.args == nil && pathByName.MatchString(first.name)) {
+		prefix = first.elements()[0].spelled()
+	}
+	switch {
+	case c.is("use", "Use", "Mount", "mount"), c.is("route") && len(c.items) == 2:
+		if !m.mountAll(c.on, prefix, c.items...) && prefix != "" {
+			m.mountUnread(c, prefix, c.is("use", "Use"))
+		}
+		return c.on
+	case c.is("Group", "group", "Route", "route", "basePath", "PathPrefix", "Path"):
+		group := m.group(c.on, prefix)
+		group.name = c.name
+		if strings.Contains(c.pkg, "chi") || c.is("Route", "group") || !frameworks.MatchString(c.pkg) { // others take middleware there
+			m.invoke(c.last(), group)
+		}
+		return group
+	case c.is("Methods"):
+		group := m.group(c.on, "")
+		group.name, group.router.methods = c.on.name, verbsOf(c.items...)
+		return group
+	case c.is("prefix"):
+		m.routerOf(c.on).prefix = prefix
+		return c.on
+	case c.is("register"):
+		m.plugin(c)
+		return c.on
+	case c.is("Static", "StaticFS", "StaticFile", "File"):
+		m.mountUnread(c, prefix, true)
+		return c.on
+	case c.is("With", "Subrouter", "StrictSlash", "SkipClean", "UseEncodedPath", "NewRoute", "Name", "Host", "Schemes", "Headers", "Queries", "withTypeProvider"):
+		return c.on
+	default:
+		return nil
+	}
+}
+
+var pathByName = regexp.MustCompile(`(?i)prefix|path|url|base|root|route$|version`)
+
+// mountAll mounts the routers that are in values, and reports whether there was any.
+func (m *machine) mountAll(on *value, prefix string, values ...*value) bool {
+	inner := listOf(values...).unwrap(isRouter)
+	for _, v := range inner {
+		r := m.routerOf(v)
+		r.mounts = append(r.mounts, mount{on: m.routerOf(on), prefix: prefix})
+	}
+	return len(inner) > 0
+}
+
+// mountUnread notes that anything may be served under a prefix.
+func (m *machine) mountUnread(c call, prefix string, middleware bool) {
+	r := m.endpointsAt(c, textValue(prefix+"/*"), nil, &value{}).router
+	if r.unsure = opaque; middleware {
+		r.unsure = maybeMiddleware
+	}
+}
