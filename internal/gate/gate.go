@@ -91,7 +91,7 @@ func (g Gate) Judge(ctx context.Context, c Case) (_ evidence.Record, err error) 
 	if c.Grilling != nil { // which was bought once, for every tree
 		record.Cost, record.Tokens = c.Grilling.Cost, c.Grilling.TokensUsed()
 	}
-	if record.Blocks() {
+	if record.App = v.app; record.Blocks() {
 		record.Result, record.ChangedOutcome = evidence.Fail, true
 		record.Distance, record.Fingerprint = v.distance, diagnostic.Fingerprint(v.failure)
 	} else if len(record.Messages(evidence.Doubt)) > 0 {
