@@ -98,4 +98,4 @@ func (c *Contract) validateGrill() error {
 }
 
 // behaviourKeys are for `repair` and `verify`, and not for a benchmark's task.
-var behaviourKeys = []string{"recipe", "spec", "grill", "app", "boundaries", "intentional", "ignore"}
+var behaviourKeys = []string{"recipe", "spec", "grill", "boundaries", "intentional", "ignore"}
