@@ -171,6 +171,9 @@ func Load(ctx context.Context, s *store.Store, digest store.Digest) (*Plan, erro
 func (p *Plan) SameWork(stored *Plan) bool {
 	ours := *p
 	ours.VisibleSuite, ours.Memory, ours.Tactics.Memory = stored.VisibleSuite, stored.Memory, stored.Tactics.Memory
+	if stored.App == nil && p.App != nil && !p.App.Declared { // it may be from before apps were detected
+		ours.App = nil
+	}
 	if stored.Sandbox.Project == "" {
 		ours.Sandbox.Project, ours.Sandbox.Egress, ours.Sandbox.Mirrors = "", nil, nil
 	}
