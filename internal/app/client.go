@@ -65,15 +65,15 @@ func headersIn(output []byte) http.Header {
 
 // answer is where a GET ended, once its redirects within the app were followed.
 type answer struct {
-	status int
+	status int // zero: nothing answered
 	html   bool
 	body   string // its start
 }
 
-func (a *Running) get(ctx context.Context, port int, path string) (answer, error) {
+func (a *Running) get(ctx context.Context, port int, path string) answer {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address(port)+path, nil)
 	if err != nil {
-		return answer{}, err
+		return answer{}
 	}
 	request.Header.Set("Accept", "text/html, */*")
 	client := a.client(func() int { return port })
@@ -85,13 +85,16 @@ func (a *Running) get(ctx context.Context, port int, path string) (answer, error
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return answer{}, err
+		return answer{}
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
+	if err != nil {
+		return answer{}
+	}
 	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	if kind == "" {
 		kind, _, _ = mime.ParseMediaType(http.DetectContentType(body))
 	}
-	return answer{response.StatusCode, kind == "text/html" || kind == "application/xhtml+xml", string(body)}, err
+	return answer{response.StatusCode, kind == "text/html" || kind == "application/xhtml+xml", string(body)}
 }

@@ -23,6 +23,9 @@ const (
 // usualPaths are tried in turn where a recipe has no health path, and then the root.
 var usualPaths = []string{"/health", "/healthz", "/api/health"}
 
+// noSuchPath shows what an app says to a path that it lacks, which may be anything from 200 to 500.
+const noSuchPath = "/proofloop-no-such-path"
+
 // sighting is what one look at an app found.
 type sighting struct {
 	port, status int // zero: nothing answered
@@ -48,7 +51,7 @@ func (s *since) settled(now bool) bool {
 
 // await looks at the ports that the start opens until one is healthy, and completes the recipe with what it finds.
 func (a *Running) await(ctx context.Context, taken []int) error {
-	r, limit := a.Recipe, cmp.Or(a.Recipe.Timeout, DefaultTimeout)
+	r, limit := a.Recipe, a.Recipe.timeout()
 	waiting, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var (
@@ -63,19 +66,17 @@ func (a *Running) await(ctx context.Context, taken []int) error {
 		open = slices.DeleteFunc(open, func(port int) bool { return slices.Contains(taken, port) })
 		for _, port := range r.worthTrying(open, moved.settled(len(open) > 0)) {
 			seen, healthy := a.look(waiting, port)
-			if healthy {
+			if healthy && !a.hasFailed() {
 				a.found(seen)
 				return nil
 			} else if seen.status > 0 {
 				last = seen
 			}
 		}
-		switch ended := a.hasEnded(); {
-		case ended && a.lost != nil:
-			return a.lost
-		case ended && a.exit.Code != 0:
-			return &Failure{Reason: quoted(r.Start) + " " + ending(a.exit), Output: a.exit.Output}
-		case gone.settled(ended && len(open) == 0):
+		switch {
+		case a.hasFailed():
+			return cmp.Or[error](a.lost, &Failure{Reason: quoted(r.Start) + " " + ending(a.exit), Output: a.exit.Output})
+		case gone.settled(a.hasEnded() && len(open) == 0):
 			return &Failure{Reason: quoted(r.Start) + " exited 0, and left no port open", Output: a.exit.Output}
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
@@ -93,6 +94,8 @@ func (a *Running) hasEnded() bool {
 		return false
 	}
 }
+
+func (a *Running) hasFailed() bool { return a.hasEnded() && (a.lost != nil || a.exit.Code != 0) }
 
 // worthTrying picks, of the open ports, those that may be the app's.
 func (r Recipe) worthTrying(open []int, settled bool) []int {
@@ -122,33 +125,23 @@ func (r Recipe) unhealthy(last sighting, open []int, limit time.Duration) string
 // look asks for the health path, or searches for one. An app that has none is up if its root gives no server error.
 func (a *Running) look(ctx context.Context, port int) (_ sighting, healthy bool) {
 	r := a.Recipe
-	ask := func(path string) answer {
-		ctx := ctx
-		if port != r.Port {
-			limited, cancel := context.WithTimeout(ctx, strangerTime)
-			defer cancel()
-			ctx = limited
-		}
-		if got, err := a.get(ctx, port, path); err == nil {
-			return got
-		}
-		return answer{}
+	if port != r.Port {
+		limited, cancel := context.WithTimeout(ctx, strangerTime)
+		defer cancel()
+		ctx = limited
 	}
 	if r.Health != "" {
-		got := ask(r.Health)
-		return sighting{port, got.status, r.Health}, got.status > 0 && r.healthy(got.status)
+		got := a.get(ctx, port, r.Health)
+		return sighting{port, got.status, r.Health}, r.healthy(got.status)
 	}
-	root := ask("/")
-	if root.status == 0 {
-		return sighting{}, false
-	}
+	lacking := a.get(ctx, port, noSuchPath)
 	for _, path := range usualPaths {
-		// Some apps give one answer to every path.
-		if got := ask(path); got != root && (got.status/100 == 2 || got.status/100 == 5) {
+		if got := a.get(ctx, port, path); got.status/100 == 2 && got != lacking || got.status/100 == 5 && got.status != lacking.status {
 			return sighting{port, got.status, path}, r.healthy(got.status)
 		}
 	}
-	return sighting{port, root.status, "/"}, root.status < http.StatusInternalServerError
+	root := a.get(ctx, port, "/")
+	return sighting{port, root.status, "/"}, root.status > 0 && root.status < http.StatusInternalServerError
 }
 
 func (a *Running) found(seen sighting) {

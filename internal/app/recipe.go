@@ -15,10 +15,9 @@ import (
 )
 
 const (
-	// DefaultTimeout is how long an app has to become healthy.
-	DefaultTimeout = time.Minute
-	// GuessTimeout is shorter, since a wrong guess may never end by itself.
-	GuessTimeout = 30 * time.Second
+	// usualTimeout is how long an app has to become healthy. A guess that has yet to boot has less, since a wrong
+	// one may never end by itself.
+	usualTimeout, guessTimeout = time.Minute, 30 * time.Second
 	// usualPort is offered to an app whose port is not known.
 	usualPort = 8000
 )
@@ -59,7 +58,14 @@ func (r Recipe) Answering(found Recipe) Recipe {
 	return r
 }
 
-func (r Recipe) healthy(status int) bool { return status/100 == 2 || status == r.Status }
+func (r Recipe) timeout() time.Duration {
+	if r.From != "" && r.Port == 0 {
+		return cmp.Or(r.Timeout, guessTimeout)
+	}
+	return cmp.Or(r.Timeout, usualTimeout)
+}
+
+func (r Recipe) healthy(status int) bool { return status/100 == 2 || status > 0 && status == r.Status }
 
 // script gives one of the recipe's commands its variables, and as a package's scripts have, its dependencies' programs.
 func (r Recipe) script(root, command string) string {

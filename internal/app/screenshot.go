@@ -10,7 +10,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httputil"
-	"slices"
 	"strconv"
 	"time"
 
@@ -39,17 +38,22 @@ cat /tmp/page.png 2>/dev/null || { cat /tmp/log; exit 1; }`, noBrowser, browserO
 // ErrNoBrowser means that an image has no Chromium.
 var ErrNoBrowser = errors.New("there is no Chromium")
 
-// Page gives the path of a page to look at: the root, or else the health path. An API has none.
-func (a *Running) Page(ctx context.Context) (path string) {
+// Page gives the path of a page to look at: the root, or else the health path. An API has none. It also gives
+// the root's status, which is zero if that did not answer.
+func (a *Running) Page(ctx context.Context) (path string, rootStatus int) {
 	ctx, cancel := context.WithTimeout(ctx, pageTime)
 	defer cancel()
-	for _, path := range slices.Compact([]string{"/", a.Recipe.Health}) {
-		if got, err := a.get(ctx, a.Recipe.Port, path); err == nil && got.html && got.status/100 == 2 {
-			return path
-		}
+	root := a.get(ctx, a.Recipe.Port, "/")
+	switch {
+	case root.isPage():
+		path = "/"
+	case a.get(ctx, a.Recipe.Port, a.Recipe.Health).isPage():
+		path = a.Recipe.Health
 	}
-	return ""
+	return path, root.status
 }
+
+func (a answer) isPage() bool { return a.html && a.status/100 == 2 }
 
 // Screenshot gives a PNG of a page, logged in, from the Chromium in a sandbox of its own. That has no network, and
 // shares no loopback with the app: one port is relayed, so a page cannot reach even the app's services.

@@ -75,6 +75,7 @@ func TestWhatCountsAsUp(t *testing.T) {
 		"8000 /healthz 200": {Start: "./serve $PORT /=200 /healthz=200 /health=404 /api/health=200 '*=404'", Health: "/healthz"},
 		"81 /healthz 204":   {Start: "./serve 81 /healthz=204"},
 		"82 / 200":          {Start: "./serve $PORT '*=200' &", Port: 82},
+		"87 / 200":          {Start: "./serve 87 /=200 '*=500'"},
 		"83 / 401":          {Start: "./serve 83 '*=401'"},
 		"84 /old 200":       {Start: "./serve 84 '/old=302>http://localhost:84/new' /new=200", Health: "/old"},
 		"86 /up 200":        {Start: "./serve 86 /up=200", Health: "/up", Port: 85, PortFound: true},
@@ -154,7 +155,8 @@ Promise.allSettled(["/own", "http://127.0.0.1:8001/neighbour", "` + outside + `/
 	})
 	require.NoError(t, err)
 	defer running.Close()
-	require.Equal(t, "/", running.Page(t.Context()))
+	found, _ := running.Page(t.Context())
+	require.Equal(t, "/", found)
 	browser, err := p.site.ForBrowser(t.Context(), contract.DefaultBrowser)
 	require.NoError(t, err, "`make test` provides the image")
 	defer browser.Discard()

@@ -22,7 +22,7 @@ func Apps(t Tree, dir string) (guesses []app.Recipe) {
 	for f := range upward(t, dir) {
 		for _, guess := range guessers {
 			for _, r := range guess(f) {
-				r.Env, r.Timeout = needed(f, r.From), app.GuessTimeout
+				r.Env = needed(f, r.From)
 				if r.Dir, r.From = f.dir, path.Join(f.dir, r.From); !slices.ContainsFunc(guesses, r.SameCommands) {
 					guesses = append(guesses, r)
 				}

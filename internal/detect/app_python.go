@@ -15,8 +15,9 @@ const pythonEntries = "{,*/,*/*/}{app,main,server,serve,wsgi,asgi,run,api,applic
 var (
 	// Only what is not indented counts, which leaves out the examples in a library's docstrings.
 	framework    = regexp.MustCompile(`(?m)^(\w+)(?: *:[^=\n]+)? *= *(?:\w+\.)?(Flask|FastAPI|Starlette|Quart|Litestar)\(`)
+	made         = regexp.MustCompile(`(?ms)\b(Flask|FastAPI|Starlette)\(.*^(app|application) *= *\w+\(`)
 	factory      = regexp.MustCompile(`(?ms)^def ((?:create|make)_app)\(.*?= *(?:\w+\.)?(Flask|FastAPI|Starlette)\(`)
-	servesPython = regexp.MustCompile(`\.serve_forever\(|\brun_app\(|\buvicorn\.run\(|\bapp\.(run|listen)\(|\bwaitress\.serve\(`)
+	servesPython = regexp.MustCompile(`\.serve_forever\(|\brun_app\(|\buvicorn\.run\(|app\.(run|listen)\(|\bwaitress\.serve\(`)
 	runsAtOnce   = regexp.MustCompile(`(?m)^if __name__ *== *["']__main__["']|^[^\s#].*\.serve_forever\(|^with .*Server\(`)
 	importable   = regexp.MustCompile(`^[\w/]+\.py$`)
 )
@@ -30,14 +31,20 @@ func pythonApps(f folder) (guesses []app.Recipe) {
 	// A script comes second, so that a framework's server is not run with a debugger and a reloader.
 	var scripts []app.Recipe
 	for _, name := range f.own("{*.py," + pythonEntries + "}") {
-		code := f.text(name)
 		if !importable.MatchString(name) {
 			continue
 		}
+		code := f.text(name)
 		if m := framework.FindStringSubmatch(code); m != nil {
 			guesses = append(guesses, app.Recipe{From: name, Start: servePython(f, name, m[1], m[2])})
+		} else if m := made.FindStringSubmatch(code); m != nil {
+			guesses = append(guesses, app.Recipe{From: name, Start: servePython(f, name, m[2], m[1])})
 		} else if m := factory.FindStringSubmatch(code); m != nil {
-			guesses = append(guesses, app.Recipe{From: name, Start: servePython(f, name, m[1], m[2]) + map[bool]string{true: " --factory"}[m[2] != "Flask"]})
+			start := servePython(f, name, m[1], m[2])
+			if m[2] != "Flask" { // which can tell a factory by itself
+				start += " --factory"
+			}
+			guesses = append(guesses, app.Recipe{From: name, Start: start})
 		}
 		if servesPython.MatchString(code) && runsAtOnce.MatchString(code) {
 			scripts = append(scripts, app.Recipe{From: name, Start: runPython(f, name)})

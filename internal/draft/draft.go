@@ -133,7 +133,7 @@ func appKeys(r app.Recipe) (lines []string) {
 	add("status", strconv.Itoa(r.Status), r.Status > 0)
 	add("login", value(r.Login), r.Login != "")
 	add("env", "["+strings.Join(names, ", ")+"]", len(names) > 0)
-	add("timeout", text.Duration(r.Timeout), r.Timeout > 0 && r.Timeout != app.GuessTimeout)
+	add("timeout", text.Duration(r.Timeout), r.Timeout > 0)
 	return lines
 }
 

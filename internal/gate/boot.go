@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/workspace"
-	"github.com/proofloop/proofloop/sandbox"
 )
 
 var boot = Gate{
@@ -62,13 +60,17 @@ func (b booting) asTheBaseDid(ctx context.Context) error {
 	}
 	defer l.close()
 	if l.Running != nil {
-		return errors.Join(b.record(ctx, l), b.byItsOwnWord(ctx))
+		if err := b.byItsOwnWord(ctx); err != nil || b.v.blocks() {
+			return err
+		}
+		return b.record(ctx, l)
 	}
 	if base.Recalled { // a package or the engine may have changed since
 		again, err := firstToBoot(ctx, b.Site, nil, app.Tries([]app.Recipe{*base.Recipe}))
 		if again.close(); err != nil {
 			return err
 		} else if again.Running == nil {
+			app.Saved{}.Save(ctx, b.Store, b.Plan.App.Record, nil) // so that the next run searches
 			b.v.find(evidence.Doubt, "the app does not boot, but nor does the base any longer: "+l.failure.Error())
 			return nil
 		}
@@ -116,9 +118,7 @@ func (b booting) forTheFirstTime(ctx context.Context) error {
 		if b.v.advances = true; len(a.Ways) > 0 && !slices.ContainsFunc(a.Ways, l.Recipe.SameCommands) {
 			b.v.find(evidence.Doubt, "the app boots only in a way that the change brings, and not in the base's").At(l.Recipe.From, 0)
 		}
-		if old := app.Load(ctx, b.Store, a.Record); old.Origin == "" || old.Origin == app.FromCandidate {
-			app.Saved{Recipe: l.Recipe, Origin: app.FromCandidate, Way: l.try.Way, Scene: sceneOf(b.Plan, b.detected, b.Candidate.ID)}.Save(ctx, b.Store, a.Record, b.Plan.Sandbox.Env)
-		}
+		b.offerRecipe(ctx, l)
 		return b.record(ctx, l)
 	case building && (a.Declared || len(ways) > 0):
 		b.refuse("the app does not boot", failure)
@@ -134,46 +134,18 @@ func (b booting) forTheFirstTime(ctx context.Context) error {
 	return nil
 }
 
+// offerRecipe saves a candidate's recipe, which never replaces one that has booted a base.
+func (b booting) offerRecipe(ctx context.Context, l launch) {
+	record := b.Plan.App.Record
+	if old := app.Load(ctx, b.Store, record); old.Origin == "" || old.Origin == app.FromCandidate {
+		learnt := app.Saved{Recipe: l.Recipe, Origin: app.FromCandidate, Way: l.try.Way, Scene: sceneOf(b.Plan, b.detected, b.Candidate.ID)}
+		learnt.Save(ctx, b.Store, record, b.Plan.Sandbox.Env)
+	}
+}
+
 // refuse blocks, and tells the agent what the command at fault printed.
 func (b booting) refuse(why string, f *app.Failure) {
 	b.v.block(why + ": " + text.Line(f.Error(), 600))
 	b.v.failure = append(b.v.failure, f.Output...)
 	fmt.Fprintf(&b.v.feedback, "%s\n\n", diagnostic.Excerpt(f.Output, excerptBytes))
-}
-
-// record notes what an app that has booted answered, and what its page looks like.
-func (b booting) record(ctx context.Context, l launch) error {
-	shown := l.Recipe.Redacted(b.Plan.Sandbox.Env)
-	b.v.app = &evidence.App{Start: text.Line(shown.Start, 200), Port: shown.Port, Health: text.Line(shown.Health, 200), Status: l.Status}
-	b.v.find(evidence.Note, "the app boots: "+l.says(b.Plan))
-	if l.Status/100 != 2 {
-		b.v.doesNotShow("The app's %s gives %d, which shows only that a server answers: name a better path with app.health.", shown.Health, l.Status)
-	}
-	page := l.Page(ctx)
-	if page == "" {
-		return ctx.Err()
-	}
-	picture, err := b.screenshot(ctx, l, page)
-	if err != nil { // which says nothing of the candidate
-		b.v.find(evidence.Note, "no screenshot was taken: "+err.Error())
-		return ctx.Err()
-	}
-	if b.v.app.Page = page; page != "/" {
-		b.v.app.Page = b.v.app.Health
-	}
-	b.v.app.Screenshot, err = b.Store.Put(ctx, picture)
-	return err
-}
-
-func (b booting) screenshot(ctx context.Context, l launch, page string) (picture []byte, err error) {
-	image := b.Plan.App.Browser
-	browser, err := b.site.ForBrowser(ctx, image)
-	if err == nil {
-		defer browser.Discard()
-		picture, err = l.Screenshot(ctx, browser, page)
-	}
-	if errors.Is(err, app.ErrNoBrowser) || browser == nil && errors.Is(err, sandbox.ErrNotFound) {
-		err = errors.New(plan.NoBrowser(image))
-	}
-	return picture, err
 }

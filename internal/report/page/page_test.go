@@ -78,6 +78,19 @@ func TestThePageAllowsOnlyItsOwnStyle(t *testing.T) {
 	assert.NotRegexp(t, `<script|<link|src=|href=|style=|url\(|@import`, page)
 }
 
+func TestAScreenshotIsTheOnlyPicture(t *testing.T) {
+	booted := func(s string) Page {
+		p := saying("harmless")
+		p.Attempts[0].Gates[0].App, p.Screenshot = &evidence.App{Start: s, Health: s, Page: s, Status: 200}, []byte(s)
+		return p
+	}
+	hostile := `"><img src=x onerror=y>`
+	parts := skeleton(t, render(t, booted(hostile)))
+	assert.Len(t, parts, len(skeleton(t, render(t, booted("harmless")))))
+	assert.Contains(t, parts, "src=data:image/png;base64,"+base64.StdEncoding.EncodeToString([]byte(hostile)))
+	assert.Contains(t, strings.Join(parts, "\n"), "content=default-src 'none'; img-src data:; style-src")
+}
+
 func TestAWaivedFindingStillFails(t *testing.T) {
 	page := render(t, saying("harmless"))
 	assert.Subset(t, skeleton(t, page), []string{"class=badge blocking", "class=badge waived", "class=badge fail", "class=notice"})
