@@ -143,6 +143,12 @@ type GateTask struct {
 	// before this one saw, by their names.
 	Expectations store.Digest            `json:"expectations,omitempty"`
 	Observed     map[string]store.Digest `json:"observed,omitempty"`
+	Advanced     bool                    `json:"advanced,omitempty"` // as one of those gates has found
+	// Stabilised is the tree that Heal's first phase left, whose tests hold for the later ones.
+	Stabilised tree.Candidate `json:"stabilised,omitzero"`
+	// Grilling and Acknowledgement are for GrillGate.
+	Grilling        *Opinion `json:"grilling,omitempty"`
+	Acknowledgement *Reply   `json:"acknowledgement,omitempty"`
 }
 
 // ExpectTask asks for what must be seen of a tree to be written down.
