@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -56,6 +57,18 @@ func (r Recipe) SameCommands(other Recipe) bool {
 func (r Recipe) Answering(found Recipe) Recipe {
 	r.Port, r.PortFound, r.Health, r.Status = found.Port, found.PortFound, found.Health, found.Status
 	return r
+}
+
+// Demands tells an agent what a boot asks of the app.
+func (r Recipe) Demands() string {
+	var commands []string
+	for _, command := range []string{r.Install, r.Seed, r.Start} {
+		if command != "" {
+			commands = append(commands, "`"+command+"`")
+		}
+	}
+	return fmt.Sprintf("It is started with %s, with no network and with PORT=%d, and must then answer GET %s on that port.\n",
+		strings.Join(commands, ", then "), cmp.Or(r.Port, usualPort), cmp.Or(r.Health, "/"))
 }
 
 func (r Recipe) timeout() time.Duration {

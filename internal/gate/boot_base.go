@@ -56,10 +56,7 @@ func (r *reproduction) bootBase(ctx context.Context, site *workspace.Site) error
 	}
 	defer l.close()
 	if r.log = append(r.log, l.log...); l.Running == nil {
-		if l.failure != nil {
-			r.results.Boot.Failure = text.Line(l.failure.Error(), 300)
-			r.note(fmt.Sprintf("the %s app does not boot on the base: %s", kindOf(a), r.results.Boot.Failure))
-		}
+		r.noBoot(l.failure)
 		return nil
 	}
 	r.results.Boot.Recipe = &l.Recipe
@@ -76,17 +73,24 @@ func (r *reproduction) bootBase(ctx context.Context, site *workspace.Site) error
 	return nil
 }
 
+// noBoot says why the base's app did not boot, if it has one. An agent hears of that only if it was declared.
+func (r *reproduction) noBoot(failure *app.Failure) {
+	if failure == nil {
+		return
+	}
+	a, why := r.plan.App, text.Line(failure.Error(), 300)
+	if r.results.Boot.Failure = why; !a.Declared {
+		r.note("the detected app does not boot on the base: " + why)
+		return
+	}
+	r.note("the declared app does not boot on the base: " + why)
+	r.results.Feedback += fmt.Sprintf("the app does not boot: %s\n%s\n", why, a.Ways[0].Demands())
+}
+
 func (r *reproduction) note(note string) { r.summary.Notes = append(r.summary.Notes, note) }
 
 func sceneOf(p *plan.Plan, detected, tree string) app.Scene {
 	return app.Scene{Detected: detected, Setting: app.Mark(tree, p.Sandbox)}
-}
-
-func kindOf(a *plan.App) string {
-	if a.Declared {
-		return "declared"
-	}
-	return "detected"
 }
 
 // launch is what came of trying some ways to start a tree.
