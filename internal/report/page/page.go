@@ -64,6 +64,7 @@ var (
 		},
 		"diff":     parseDiff,
 		"chapters": chapters,
+		"changed":  changedOutput,
 	}).Parse(markup))
 )
 
