@@ -142,8 +142,8 @@ func YAML(proposed []plan.Boundary) string {
 func OneLine(proposed []plan.Boundary, room int) string {
 	var entries []string
 	for _, b := range proposed {
-		if e := entry(b); len(e) < room {
-			entries, room = append(entries, e), room-len(e)-len(", ")
+		if room -= len(entry(b) + ", "); room >= 0 {
+			entries = append(entries, entry(b))
 		}
 	}
 	line := "boundaries: [" + strings.Join(entries, ", ") + "]"
