@@ -39,7 +39,9 @@ func holdBoundaries(ctx context.Context, p parts, v *verdict) error {
 		return err
 	}
 	m, start := p.Baseline.Masters, p.Baseline.Boot.start
-	base, candidate := boundary.Subject{Site: p.Site, Start: start}, boundary.Subject{Site: site, Change: p.Change, Start: start}
+	// The base's versions are written afresh, as the change's are, so that what follows from a file's age or its place
+	// in a folder shows as varying.
+	base, candidate := boundary.Subject{Site: p.Site, Change: p.before, Start: start}, boundary.Subject{Site: site, Change: p.Change, Start: start}
 	p.limitsOfBoundaries(v)
 	for _, sitting := range boundary.Sittings(m.Boundaries) {
 		held := make([]*holding, len(sitting)) // nil where it is not captured

@@ -70,9 +70,15 @@ func (c Change) Diff() string {
 	return b.String()
 }
 
-// Reordered reports whether the texts have all the same tokens.
+// Reordered reports whether the new text may be the old in another order: it has all the same bytes.
 func (c Change) Reordered() bool {
-	return len(c.Old) == len(c.New) && slices.Equal(slices.Sorted(slices.Values(tokens(c.Old))), slices.Sorted(slices.Values(tokens(c.New))))
+	count := func(s string) (counts [256]int) {
+		for i := range len(s) {
+			counts[s[i]]++
+		}
+		return counts
+	}
+	return count(c.Old) == count(c.New)
 }
 
 // hunk is lines that are the same, and the lines that differ after them.

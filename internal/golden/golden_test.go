@@ -50,6 +50,8 @@ func TestWhatVariesIsMaskedAndNoMore(t *testing.T) {
 		{"ref req_8f3a11c0", "ref req_09bc77de", "ref req_‹hex›", []string{"ref req_12345678"}, []string{"ref job_8f3a11c0", "ref req_8f3a"}},
 		{"key=aXbYcZd81kQwErTy", "key=Zk9qLmNbVcXzAsDf", "key=‹token›", []string{"key=aX-YcZd81k_wErTy"}, []string{"key=null"}},
 		{"at 1773057600", "at 1773057602", "at ‹number›", []string{"at 1773106200"}, []string{"at 1773106200000"}},
+		{"in 9 s; sum 10 by a1", "in 1 min 2 s; sum 10 by b2", "in ‹text› s; sum 10 by ‹word›", []string{"in 1 h 5 s; sum 10 by c3"}, []string{"in 9 s; sum 11 by a1"}},
+		{"in 9 s sum 10 by a1", "in 1 min 2 s sum 10 by b2", "in ‹text› s sum 10 by ‹word›", []string{"in 1 h 5 s sum 10 by c3"}, []string{"in 9 s sum 11 by a1"}},
 		{"say hello there now", "say bye now", "say ‹text› now", []string{"say a b c now"}, []string{"say bye later"}},
 		{
 			`{"id":"0b5c1e52-1111-4c1e-9a77-0123456789ab","n":[1,2]}`, `{"id":"7d00aa10-2222-4c1e-8b00-ba9876543210","n":[1,2]}`, `{"id":"‹uuid›","n":[1,2]}`,

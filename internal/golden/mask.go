@@ -58,8 +58,14 @@ func (l *learner) learn(texts []string) mask {
 		}
 	}
 	h := learnHole(texts)
-	if lists, ok := cutAlike(bySigns, texts); ok && !h.encoded {
+	if h.encoded {
+		return h
+	}
+	if lists, ok := cutAlike(bySigns, texts); ok {
 		return l.learnSequence(bySigns, lists, false)
+	}
+	if a, ok := l.learnAnchored(texts, h); ok {
+		return a
 	}
 	return h
 }
