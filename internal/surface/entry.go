@@ -156,13 +156,14 @@ type Package struct {
 	Dependencies, DevDependencies map[string]string
 }
 
-func readPackage(t Tree, manifest string) (p Package) {
-	_ = json.Unmarshal([]byte(t.Text(manifest)), &p) // what can be read of it will do
+// ReadPackage gives nothing for a file that is not JSON.
+func ReadPackage(t Tree, manifest string) (p Package) {
+	_ = json.Unmarshal([]byte(t.Text(manifest)), &p)
 	return p
 }
 
 func bins(t Tree, manifest string) (found []EntryPoint) {
-	p := readPackage(t, manifest)
+	p := ReadPackage(t, manifest)
 	files, several := p.Bin.(map[string]any)
 	if !several {
 		files = map[string]any{path.Base(p.Name): p.Bin}

@@ -111,7 +111,7 @@ var (
 func (m *machine) nextRoutes() {
 	for _, manifest := range m.tree.Paths() {
 		root, isManifest := strings.CutSuffix(manifest, "package.json")
-		if !isManifest || readPackage(m.tree, manifest).Dependencies["next"]+readPackage(m.tree, manifest).DevDependencies["next"] == "" {
+		if !isManifest || ReadPackage(m.tree, manifest).Dependencies["next"]+ReadPackage(m.tree, manifest).DevDependencies["next"] == "" {
 			continue
 		}
 		for _, file := range m.files {

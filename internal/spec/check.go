@@ -1,0 +1,157 @@
+package spec
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/surface"
+)
+
+// State is what a tree does with a claim.
+type State int
+
+// The states, from worst to best but for the first.
+const (
+	Foreign State = iota // it is about some other program or library
+	Missing
+	Unsure
+	Found
+)
+
+// Result is one claim, held to one tree.
+type Result struct {
+	Claim
+	State State
+	Why   string        // it is Missing or Unsure, where there is more to say than that
+	At    surface.Place // of what was found, or of what Why is about; it may have none
+}
+
+func found(at surface.Place) Result { return Result{State: Found, At: at} }
+
+func missing(format string, args ...any) Result {
+	return Result{State: Missing, Why: fmt.Sprintf(format, args...)}
+}
+
+func unsure(at surface.Place, format string, args ...any) Result {
+	return Result{State: Unsure, At: at, Why: fmt.Sprintf(format, args...)}
+}
+
+// Code is a tree that has been read.
+type Code struct {
+	surface.Surface
+	tree     surface.Tree
+	programs []surface.EntryPoint
+	symbols  map[string][]surface.Symbol // by name
+	owners   map[string]bool             // of any symbol
+	lower    map[string]string           // the text of each file in Unread
+}
+
+// Read reads a tree, once for any number of claims.
+func Read(t surface.Tree) *Code {
+	c := &Code{
+		Surface: surface.Read(t), tree: t, programs: surface.EntryPoints(t),
+		symbols: map[string][]surface.Symbol{}, owners: map[string]bool{}, lower: map[string]string{},
+	}
+	for _, symbol := range c.Symbols {
+		c.symbols[symbol.Name] = append(c.symbols[symbol.Name], symbol)
+		for _, owner := range symbol.Owners {
+			c.owners[owner] = true
+		}
+	}
+	for _, name := range c.Unread {
+		c.lower[name] = strings.ToLower(t.Text(name))
+	}
+	return c
+}
+
+// Check holds a change to the spec. What the base had is the project's own, whatever the change makes of it.
+func (s Spec) Check(base, changed *Code) (before, after []Result) {
+	before, after = s.check(base), s.check(changed)
+	for i := range after {
+		if before[i].State == Found && after[i].State == Foreign {
+			after[i].State = Missing
+		} else if before[i].State == Foreign && after[i].State == Found {
+			before[i].State = Missing
+		}
+	}
+	return before, after
+}
+
+func (s Spec) check(c *Code) []Result {
+	results, commands := make([]Result, len(s.Claims)), c.commandsOf(s)
+	for i, claim := range s.Claims {
+		var r Result
+		switch claim.Kind {
+		case Endpoint:
+			r = c.endpoint(claim, s.Bases)
+		case Command:
+			r = commands.check(claim)
+		default:
+			r = c.symbol(claim)
+		}
+		if r.State == Missing {
+			if file := c.unreadWith(claim); file != "" {
+				r = unsure(surface.Place{File: file}, "it may be in %s, which cannot be read", file)
+			}
+		}
+		r.Claim, results[i] = claim, r
+	}
+	return results
+}
+
+// unreadWith finds a file that could not be read, and may have what is claimed.
+func (c *Code) unreadWith(claim Claim) string {
+	word := claim.Words[len(claim.Words)-1]
+	if claim.Kind == Endpoint {
+		word = lastLiteral(word)
+	} else if l := launcherOf(claim.Words); claim.Kind == Command && l != nil && len(claim.Words) == len(l.words)+1 {
+		return ""
+	}
+	for _, name := range c.Unread {
+		script := path.Ext(name) == "" // of a shell's, which serves nothing
+		if script && claim.Kind != Command {
+			continue
+		}
+		if word = strings.ToLower(word); strings.Contains(c.lower[name], word) || strings.Contains(strings.ToLower(name), word) || c.lower[name] == "" {
+			return name
+		}
+	}
+	return ""
+}
+
+func (c *Code) symbol(claim Claim) Result {
+	name, owner := claim.Words[len(claim.Words)-1], ""
+	if len(claim.Words) > 1 {
+		owner = claim.Words[0][strings.LastIndexByte(claim.Words[0], '.')+1:]
+	}
+	top, _, _ := strings.Cut(claim.Words[0], ".")
+	if !claim.Listed && (!c.owners[top] || !c.owners[owner]) { // an import from a library
+		return Result{}
+	}
+	// An owner in lower case that the tree does not have is a variable of the spec's, as in client.get().
+	anyOwner := owner == "" || !c.owners[owner] && owner == strings.ToLower(owner)
+	best := missing("")
+	for _, symbol := range c.symbols[name] {
+		switch owned := slices.ContainsFunc(symbol.Owners, func(o string) bool { return strings.EqualFold(o, owner) }); {
+		case !anyOwner && !owned && (symbol.Member || owner != strings.ToLower(owner)):
+			if best.State == Missing {
+				best = missing("%s has no %s, though there is one in %s", owner, name, symbol.Place)
+			}
+		case symbol.Private:
+			best = unsure(symbol.Place, "it is declared, and is not exported")
+		default:
+			return found(symbol.Place)
+		}
+	}
+	if best.State == Missing && c.owners[name] && !claim.Listed { // a module
+		return found(surface.Place{})
+	}
+	for _, holder := range c.symbols[owner] {
+		if best.State == Missing && holder.Open {
+			return unsure(holder.Place, "%s may have it from a library", owner)
+		}
+	}
+	return best
+}

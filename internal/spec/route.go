@@ -1,0 +1,189 @@
+package spec
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/proofloop/proofloop/internal/surface"
+	"github.com/proofloop/proofloop/internal/syntax"
+)
+
+var (
+	parameter = regexp.MustCompile(`\{[^{}]*\}`)
+	// valueLike is a segment that is plainly a parameter's value.
+	valueLike = regexp.MustCompile(`^(\d+|[0-9a-fA-F-]{16,}|[A-Z][A-Z_]+|[a-z]*[-_]?\d{2,}\w*)$`)
+	// apiPrefix is what specs leave out without saying so.
+	apiPrefix = regexp.MustCompile(`^(/(api|rest|v[\d.]+))+$`)
+)
+
+func anonymous(path string) string { return parameter.ReplaceAllString(path, "{}") }
+
+func segments(path string) []string {
+	return strings.FieldsFunc(anonymous(path), func(r rune) bool { return r == '/' })
+}
+
+func isLiteral(segment string) bool {
+	return !strings.ContainsAny(segment, "{*") && !valueLike.MatchString(segment)
+}
+
+func lastLiteral(path string) string {
+	for _, segment := range slices.Backward(segments(path)) {
+		if isLiteral(segment) {
+			return segment
+		}
+	}
+	return ""
+}
+
+// endpoint gives the best that any route does for a claim, under any of the bases or none.
+func (c *Code) endpoint(claim Claim, bases []string) Result {
+	method, path := claim.Words[0], claim.Words[1]
+	best, others := missing(""), []string(nil)
+	for _, base := range append([]string{""}, bases...) {
+		wanted := segments(base + path)
+		for _, route := range c.Routes {
+			r := serves(route, claim, wanted)
+			switch answers := method == "" || route.Method == "" || route.Method == method || method == "HEAD" && route.Method == "GET"; {
+			case r.State == Found && !answers:
+				others = append(others, route.Method)
+			case r.State == Found:
+				if r = takesMethod(route, method); r.State == Found {
+					return r
+				}
+				fallthrough
+			case answers && (r.State > best.State || r.State == best.State && best.Why == ""):
+				best = r
+			}
+		}
+	}
+	if best.State != Missing {
+		return best
+	}
+	if slices.Sort(others); len(others) > 0 {
+		return missing("that path takes only %s", strings.Join(slices.Compact(others), ", "))
+	}
+	return *cmp.Or(c.byHand(path), &best)
+}
+
+// takesMethod doubts a handler of any method that tells methods apart, and does not name this one.
+func takesMethod(route surface.Route, method string) Result {
+	named := slices.ContainsFunc(route.Words, func(word string) bool { return slices.Contains(surface.Verbs, word) && word != "OPTIONS" })
+	if route.Method == "" && named && !slices.Contains([]string{"", "GET", "HEAD"}, method) && !slices.Contains(route.Words, method) {
+		return unsure(route.Place, "its handler tells methods apart, and does not name %s", method)
+	}
+	return found(route.Place)
+}
+
+// serves says whether a route has the wanted path, whatever its method.
+func serves(route surface.Route, claim Claim, wanted []string) Result {
+	have := segments(route.Path)
+	doubt := func(why string) Result { return unsure(route.Place, "%s", cmp.Or(route.Unsure, why)) }
+	if strings.Contains(route.Path, surface.Hole) {
+		// A prefix that is a setting is as good as the usual ones.
+		if rest, cut := strings.CutPrefix(route.Path, "/"+surface.Hole+"/"); cut && !strings.Contains(rest, surface.Hole) && lastLiteral(rest) != "" {
+			route.Path, route.Adrift = "/"+rest, true
+			return serves(route, claim, wanted)
+		}
+		if couldSpell(route.Path, wanted) {
+			return doubt("a route whose path is computed may serve it")
+		}
+		return missing("")
+	}
+	if r := aligned(route, claim, have, wanted); r.State == Found && route.Unsure != "" {
+		return doubt("")
+	} else if r.State != Missing {
+		return r
+	}
+	switch extra := len(wanted) - len(have); {
+	case extra > 0 && route.Adrift && lastLiteral(route.Path) == "" && route.Unsure == "" && !slices.Contains(have, "*"):
+		if aligned(route, claim, have, wanted[extra:]).State == Found {
+			return doubt("what its router is mounted under was not seen")
+		}
+	case extra > 0 && route.Adrift && aligned(route, claim, have, wanted[extra:]).State == Found:
+		if route.Unsure == "" && apiPrefix.MatchString("/"+strings.Join(wanted[:extra], "/")) {
+			return found(route.Place)
+		}
+		return doubt("what its router is mounted under was not seen")
+	case extra < 0 && len(wanted) > 0 && slices.Equal(have[-extra:], wanted):
+		if apiPrefix.MatchString("/" + strings.Join(have[:-extra], "/")) {
+			return unsure(route.Place, "its handler is at %s, and the spec gives no such base path", route.Path)
+		}
+		return missing("the nearest is %s, in %s", route.Path, route.Place)
+	}
+	return missing("")
+}
+
+// aligned compares two paths segment by segment.
+func aligned(route surface.Route, claim Claim, have, wanted []string) Result {
+	result := found(route.Place)
+	mentions := func(segment string) bool {
+		return slices.ContainsFunc(route.Words, func(word string) bool { return slices.Contains(strings.Split(word, "/"), segment) })
+	}
+	for i, segment := range have {
+		switch {
+		case strings.HasSuffix(segment, "*") && i <= len(wanted):
+			return subtree(route, wanted[i:], i > 0, claim.Example, mentions)
+		case i == len(wanted) && claim.Words[0] == "" && i > 0: // a path with no method may head a group of them
+			return result
+		case i == len(wanted):
+			return missing("")
+		case segment == wanted[i], segment == "{}" && (!isLiteral(wanted[i]) || claim.Example && i > 0), wanted[i] == "*":
+		case strings.Contains(segment, "{}") && segment != "{}" && couldSpell(strings.ReplaceAll(segment, "{}", surface.Hole), wanted[i:i+1]):
+		case segment == "{}" && (mentions(wanted[i]) || !claim.Listed && i > 0):
+			result = unsure(route.Place, "only %s takes it, with %s as a parameter", route.Path, wanted[i])
+		default:
+			return missing("")
+		}
+	}
+	if len(wanted) > len(have) {
+		return missing("")
+	}
+	return result
+}
+
+// subtree says whether a handler of all that is under a path is one for the rest of this path.
+func subtree(route surface.Route, rest []string, prefixed, example bool, mentions func(string) bool) Result {
+	literals := slices.DeleteFunc(slices.Clone(rest), func(segment string) bool { return !isLiteral(segment) })
+	switch {
+	case route.Unsure != "":
+		return unsure(route.Place, "it is under %s, and %s", route.Path, route.Unsure)
+	case len(literals) == 0 && (prefixed || len(rest) == 0), example && prefixed:
+		return found(route.Place)
+	case slices.ContainsFunc(literals, mentions), prefixed && len(route.Words) == 0:
+		return unsure(route.Place, "only the handler of all of %s takes it", route.Path)
+	default:
+		return missing("")
+	}
+}
+
+// couldSpell reports whether the holes of a path could be filled to give the wanted one.
+func couldSpell(holed string, wanted []string) bool {
+	pieces := strings.Split(strings.Trim(strings.ReplaceAll(anonymous(holed), "*", surface.Hole), "/"), surface.Hole)
+	rest, ok := strings.CutPrefix(strings.Join(wanted, "/"), strings.TrimSuffix(pieces[0], "/"))
+	for _, piece := range pieces[1:] {
+		if ok && strings.Trim(piece, "/") != "" {
+			_, rest, ok = strings.Cut(rest, strings.Trim(piece, "/"))
+		}
+	}
+	return ok && (rest == "" || pieces[len(pieces)-1] == "")
+}
+
+// byHand doubts a path that a server with no router has a word of, since it may take paths apart in any way.
+func (c *Code) byHand(path string) *Result {
+	word := lastLiteral(path)
+	for _, file := range c.Files {
+		if word == "" || !slices.Contains(c.ByHand, file.Path) {
+			continue
+		}
+		for n := range syntax.Walk(file.Body...) {
+			at := surface.Place{File: file.Path, Line: n.Line}
+			routed := func(r surface.Route) bool { return r.Path == surface.Normal(n.Text) }
+			if n.Kind == syntax.String && !strings.Contains(n.Text, " ") && strings.Contains(n.Text, word) && !slices.ContainsFunc(c.Routes, routed) {
+				return new(unsure(at, "the server has no router, and may take this path apart by hand"))
+			}
+		}
+	}
+	return nil
+}

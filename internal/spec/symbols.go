@@ -1,0 +1,63 @@
+package spec
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	symbolsSection = regexp.MustCompile(`(?i)\b(api|functions?|methods?|class(es)?|types?|interfaces?|library|exports?|symbols?|signatures?)\b`)
+	namesSection   = regexp.MustCompile(`(?i)^\W*((public|exported) )?(functions?|class(es)?|exports|symbols?|api)\W*$`)
+	asks           = regexp.MustCompile(`(?i)\b(expos|export|provid|implement|defin|offer)(e|es|s|ed|ing)?\b|^\W*add\b|\b(must|shall|should) (have|be|exist)\b`)
+	kindBefore     = regexp.MustCompile("(?i)\\b(function|method|class|struct|type|interface|constant)s?( (called|named))?[ :]*`$")
+	kindAfter      = regexp.MustCompile("(?i)^` (function|method|class|struct|constant)\\b")
+
+	// declaration is a name with what a language puts before it: a keyword, or a receiver of Go's.
+	declaration = regexp.MustCompile(`^(?:export )?(?:default )?(?:async )?(?:def|func|function|class|type|interface) +(?:\(\w* ?\*?(\w+)[^)]*\) *)?([A-Za-z]\w*)`)
+	reference   = regexp.MustCompile(`^(?:new )?(?:[\w.]*?(\w+)(?:\.|#|::))?([A-Za-z]\w*)(\(.*\).*)?$`)
+	fromImport  = regexp.MustCompile(`^(?:>>> )?from ([\w.]+) import ([\w, ]+)$`)
+
+	// notOurs are the names that the languages have themselves.
+	notOurs = regexp.MustCompile(`^(print|len|str|int|float|bool|list|dict|set|range|open|super|require|fetch|next|main|init|string|number|boolean|object|error|None|True|False|null|nil|true|false|` +
+		verb + `|Decimal|Date|Promise|Error|Exception|(Value|Type|Key|Index|Range|Runtime)Error|console|JSON|Math|Object|Array|process|os|sys|fmt|json|time|http|io|errors|context|re|req|res)$`)
+)
+
+func symbolsIn(p passage) (claims []Claim) {
+	add := func(owner, name string, listed bool) {
+		if !notOurs.MatchString(owner) && (owner != "" || !notOurs.MatchString(name)) {
+			claims = append(claims, Claim{Kind: Symbol, Words: slices.DeleteFunc([]string{owner, name}, func(s string) bool { return s == "" }), Line: p.line, Listed: listed})
+		}
+	}
+	// An entry that is a heading stands under itself.
+	section := p.nearest()
+	if p.entry && section == p.text && len(p.under) > 1 {
+		section = p.under[len(p.under)-2]
+	}
+	defines := symbolsSection.MatchString(section) && !exampleBefore.MatchString(section) && !strings.Contains(strings.ToLower(section), "usage")
+	if p.language != "" {
+		if m := fromImport.FindStringSubmatch(p.text); m != nil {
+			for name := range strings.SplitSeq(m[2], ",") {
+				if fields := strings.Fields(name); len(fields) > 0 {
+					add(m[1], fields[0], false)
+				}
+			}
+		} else if m := declaration.FindStringSubmatch(p.text); m != nil && defines && len(section) < 30 && !p.indented && p.language != "graphql" {
+			add(m[1], m[2], true)
+		}
+		return claims
+	}
+	for _, m := range p.spans() {
+		entry, asked := p.entry && m.leads(), asks.MatchString(m.before)
+		if d := declaration.FindStringSubmatch(m.text); d != nil && (entry || asked) {
+			add(d[1], d[2], true)
+		} else if r := reference.FindStringSubmatch(m.text); r != nil {
+			called, kind := r[3] != "", kindBefore.MatchString(m.before) || kindAfter.MatchString(m.after)
+			bare := namesSection.MatchString(section) && (!strings.EqualFold(section, "api") || r[2] != strings.ToLower(r[2]) && r[2] != strings.ToUpper(r[2]) && r[2][0] <= 'Z')
+			if entry && (called || kind || bare) || asked && (called || kind) || kind && called || called && m.leads() && defines {
+				add(r[1], r[2], true)
+			}
+		}
+	}
+	return claims
+}
