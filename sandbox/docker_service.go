@@ -16,7 +16,6 @@ import (
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/proofloop/proofloop/internal/splice"
-	"github.com/proofloop/proofloop/sandbox/internal/wire"
 )
 
 const (
@@ -28,7 +27,8 @@ const (
 
 // services is what this process does for a sandbox's services.
 type services struct {
-	used atomic.Bool
+	used  atomic.Bool
+	boxes sync.Map // by name
 
 	mu    sync.Mutex
 	stops []func() // of relays and tunnels
@@ -64,6 +64,7 @@ func (s *dockerSandbox) serve(ctx context.Context, service Service) error {
 	if err != nil {
 		return err
 	}
+	s.services.boxes.Store(service.Name, box)
 	relays, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.services.mu.Lock()
 	s.services.stops = append(s.services.stops, stop, box.tunnel.CloseIdleConnections)
@@ -84,7 +85,7 @@ func (s *dockerSandbox) serve(ctx context.Context, service Service) error {
 		if err != nil {
 			return err
 		}
-		go splice.Forward(listener, func() (net.Conn, error) { return box.stream(relays, wire.RouteDial, wire.Port{Number: port}) })
+		go splice.Forward(listener, func() (net.Conn, error) { return box.Dial(relays, port) })
 	}
 	return nil
 }
@@ -107,7 +108,7 @@ func (s *dockerSandbox) findOrStart(ctx context.Context, service Service, user s
 	}}
 	if !s.recipe.GVisor {
 		r.Network = container.NetworkMode("container:" + s.id)
-		if r.Taken, err = call[[]int](ctx, s, wire.RoutePorts, true); err != nil {
+		if r.Taken, err = s.Ports(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -125,7 +126,7 @@ func (s *dockerSandbox) awaitService(ctx context.Context, ready string, server C
 	}()
 	waitingFor := "it opened no port"
 	for began := time.Now(); time.Since(began) < readyTimeout; time.Sleep(readyPoll) {
-		ports, err := call[[]int](ctx, s, wire.RoutePorts, true)
+		ports, err := s.Ports(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type verdict struct {
 	feedback strings.Builder
 	log      []byte
 	observed Results
+	app      *evidence.App
 }
 
 // find records a finding, and returns it for the caller to give it a place.
@@ -86,7 +88,7 @@ func (v *verdict) numbered(gate string) []evidence.Finding {
 		})
 	}
 	for i := range findings {
-		findings[i].ID = fmt.Sprintf("%s-%d", gate, i+1)
+		findings[i].ID = cmp.Or(findings[i].ID, fmt.Sprintf("%s-%d", gate, i+1))
 	}
 	return findings
 }
