@@ -35,14 +35,14 @@ func ran(code, stdout, stderr string) Capture {
 
 func TestOnlyAnOuterOrderByOrdersRows(t *testing.T) {
 	for query, want := range map[string]bool{
-		"SELECT * FROM t":                                     true,
-		"-- order by id\nselect 'order by' from t;":           true,
-		"SELECT rank() OVER (ORDER BY (n)) FROM t":            true,
-		"WITH a AS (SELECT * FROM t ORDER BY n) TABLE a":      true,
-		"SET search_path = shop; SELECT * FROM t":             true,
-		"SELECT * FROM t Order\nBy n":                         false,
+		"SELECT * FROM t": true,
+		"-- order by id\nselect 'order by' from t;":            true,
+		"SELECT rank() OVER (ORDER BY (n)) FROM t":             true,
+		"WITH a AS (SELECT * FROM t ORDER BY n) TABLE a":       true,
+		"SET search_path = shop; SELECT * FROM t":              true,
+		"SELECT * FROM t Order\nBy n":                          false,
 		"SELECT ')' FROM (SELECT 1) ORDER /* why */ BY 1 -- (": false,
-		"LRANGE queue 0 -1":                                   false,
+		"LRANGE queue 0 -1":                                    false,
 	} {
 		assert.Equal(t, want, unordered(query), query)
 	}

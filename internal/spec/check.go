@@ -96,7 +96,8 @@ func (s Spec) check(c *Code) []Result {
 				r = unsure(surface.Place{File: file}, "it may be in %s, which cannot be read", file)
 			}
 		}
-		r.Claim, results[i] = claim, r
+		r.Claim = claim
+		results[i] = r
 	}
 	return results
 }

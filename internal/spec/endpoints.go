@@ -32,7 +32,8 @@ var (
 	routesSection = regexp.MustCompile(`(?i)\b(endpoints?|routes?|api|paths?|urls?)\b`)
 	routeBefore   = regexp.MustCompile("(?i)\\b(endpoints?|routes?|serves?|exposes?)( (at|for|is|are|an?|the))?[ :`]*$")
 	routeAfter    = regexp.MustCompile("(?i)^`? ?(endpoints?|routes?|returns|responds|answers|lists)\\b")
-	onDisk        = regexp.MustCompile(`^/(etc|usr|var|tmp|home|opt|bin|dev|proc|root|mnt|src|app|workspace|path/to|Users)(/|$)|\.(go|py|[jt]sx?|md|ya?ml|toml|env|db|log|conf|sh)$|\.\.\.`)
+	otherProtocol = regexp.MustCompile(`(?i)\b(grpc|mqtt|slash|bot)\b`)
+	notARoute     = regexp.MustCompile(`^/(etc|usr|var|tmp|home|opt|bin|dev|proc|root|mnt|src|app|workspace|path/to|Users)(/|$)|\.(go|py|[jt]sx?|md|ya?ml|toml|env|db|log|conf|sh)$|\.\.\.|\*`)
 	logLine       = regexp.MustCompile(`^\S* +(HTTP/\S+ +)?(\d{3}\b.*\d ?[mµ]?s\b|404|-->)`)
 )
 
@@ -49,8 +50,8 @@ func (s *Spec) readBases(p passage) (hosts []string) {
 		found = barePath.FindAllStringSubmatch(p.text, 1)
 	}
 	for _, m := range found {
-		s.addBase(trimmed(m[2]))
-		if strings.Contains(strings.ToLower(m[0]+p.nearest()), "base") {
+		if strings.Contains(strings.ToLower(m[0]+p.nearest()), "base") || ownHost.MatchString(m[1]) {
+			s.addBase(trimmed(m[2]))
 			hosts = append(hosts, m[1])
 		}
 	}
@@ -108,7 +109,7 @@ func endpointsIn(p passage, hosts []string) (claims []Claim) {
 		for _, at := range barePath.FindAllStringSubmatchIndex(text, -1) {
 			m, path := p.mention(at[4], at[5]), trimmed(text[at[4]:at[5]])
 			said := routeBefore.MatchString(m.before) || routeAfter.MatchString(m.after) || p.entry && m.leads() && routesSection.MatchString(strings.Join(p.under[max(0, len(p.under)-2):], " "))
-			if said && at[2] < 0 && path != "/" && !onDisk.MatchString(path) {
+			if said && at[2] < 0 && path != "/" && !notARoute.MatchString(path) && !p.in(otherProtocol) {
 				add(m, []string{""}, "", path)
 			}
 		}
@@ -131,6 +132,8 @@ func methodOfCurl(command string) string {
 		return strings.ToUpper(m[1])
 	case curlGet.MatchString(command):
 		return "GET"
+	case strings.Contains(command, " -I "), strings.Contains(command, " --head "):
+		return "HEAD"
 	case strings.Contains(command, " -T "):
 		return "PUT"
 	case curlBody.MatchString(command):

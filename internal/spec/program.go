@@ -62,8 +62,10 @@ func (c commands) check(claim Claim) Result {
 	runs := ""
 	if l := launcherOf(claim.Words); l != nil {
 		runs = l.runs
-	} else if strings.Contains(name, "/") && path.Ext(name) != "" {
+	} else if strings.HasPrefix(name, "./") && slices.Contains([]string{".sh", ".py", ".js"}, path.Ext(name)) {
 		runs = aFile
+	} else if strings.Contains(name, "/") && path.Ext(name) != "" { // a file that is merely named
+		return Result{}
 	}
 	var r Result
 	switch base := strings.TrimSuffix(path.Base(name), ".py"); {

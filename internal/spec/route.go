@@ -62,7 +62,7 @@ func (c *Code) endpoint(claim Claim, bases []string) Result {
 		return best
 	}
 	if slices.Sort(others); len(others) > 0 {
-		return missing("that path takes only %s", strings.Join(slices.Compact(others), ", "))
+		best = missing("that path takes only %s", strings.Join(slices.Compact(others), ", "))
 	}
 	return *cmp.Or(c.byHand(path), &best)
 }
@@ -82,7 +82,7 @@ func serves(route surface.Route, claim Claim, wanted []string) Result {
 	doubt := func(why string) Result { return unsure(route.Place, "%s", cmp.Or(route.Unsure, why)) }
 	if strings.Contains(route.Path, surface.Hole) {
 		// A prefix that is a setting is as good as the usual ones.
-		if rest, cut := strings.CutPrefix(route.Path, "/"+surface.Hole+"/"); cut && !strings.Contains(rest, surface.Hole) && lastLiteral(rest) != "" {
+		if rest := strings.TrimLeft(route.Path, "/"+surface.Hole); !strings.Contains(rest, surface.Hole) && lastLiteral(rest) != "" {
 			route.Path, route.Adrift = "/"+rest, true
 			return serves(route, claim, wanted)
 		}
@@ -107,7 +107,9 @@ func serves(route surface.Route, claim Claim, wanted []string) Result {
 		}
 		return doubt("what its router is mounted under was not seen")
 	case extra < 0 && len(wanted) > 0 && slices.Equal(have[-extra:], wanted):
-		if apiPrefix.MatchString("/" + strings.Join(have[:-extra], "/")) {
+		if claim.Words[0] == "" && !claim.Listed && route.Unsure == "" { // prose may call an endpoint by its end
+			return found(route.Place)
+		} else if apiPrefix.MatchString("/" + strings.Join(have[:-extra], "/")) {
 			return unsure(route.Place, "its handler is at %s, and the spec gives no such base path", route.Path)
 		}
 		return missing("the nearest is %s, in %s", route.Path, route.Place)
@@ -131,7 +133,8 @@ func aligned(route surface.Route, claim Claim, have, wanted []string) Result {
 			return missing("")
 		case segment == wanted[i], segment == "{}" && (!isLiteral(wanted[i]) || claim.Example && i > 0), wanted[i] == "*":
 		case strings.Contains(segment, "{}") && segment != "{}" && couldSpell(strings.ReplaceAll(segment, "{}", surface.Hole), wanted[i:i+1]):
-		case segment == "{}" && (mentions(wanted[i]) || !claim.Listed && i > 0):
+		case segment == "{}" && slices.Contains(route.Compared, wanted[i]):
+		case segment == "{}" && !claim.Listed && i > 0:
 			result = unsure(route.Place, "only %s takes it, with %s as a parameter", route.Path, wanted[i])
 		default:
 			return missing("")

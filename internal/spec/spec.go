@@ -5,12 +5,20 @@
 package spec
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
+
+// Gate is the name of the gate that holds a tree to a spec.
+const Gate = "spec"
 
 // The largest spec that is read.
 const (
@@ -55,16 +63,27 @@ type Spec struct {
 	title string
 }
 
-// Parse goes by the file's name, and takes text with LF and no BOM.
+// Decode gives a saved spec with no byte-order mark, and with plain line ends.
+func Decode(saved []byte) (string, error) {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	switch {
+	case len(text) > MaxBytes:
+		return "", fmt.Errorf("it is larger than the limit of %d MiB", MaxBytes>>20)
+	case !utf8.Valid(text) || bytes.ContainsRune(text, 0):
+		return "", errors.New("it is not UTF-8 text: save it as UTF-8")
+	default:
+		return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text)), nil
+	}
+}
+
+// Parse goes by the file's name, and takes what Decode gave.
 func Parse(name, text string) (s Spec, err error) {
 	switch extension := strings.ToLower(path.Ext(name)); {
-	case len(text) > MaxBytes:
-		return s, fmt.Errorf("it is larger than the limit of %d MiB", MaxBytes>>20)
 	case strings.TrimSpace(text) == "":
 		return s, errors.New("it is empty")
 	case slices.Contains([]string{".yaml", ".yml", ".json"}, extension):
 		s, err = parseOpenAPI(text)
-	case slices.Contains([]string{".md", ".markdown", ".mdx", ".txt", ""}, extension):
+	case slices.Contains([]string{".md", ".markdown", ".mdx"}, extension):
 		s = parseMarkdown(text)
 	default:
 		return s, errors.New("it must be Markdown (.md) or OpenAPI (.yaml or .json)")
@@ -99,3 +118,6 @@ func (s Spec) Without(other Spec) []Claim {
 	}
 	return slices.DeleteFunc(slices.Clone(s.Claims), func(c Claim) bool { return made[c.key()] })
 }
+
+// Same reports whether two claims differ in no more than their places, and what they call their parameters.
+func (c Claim) Same(other Claim) bool { return c.key() == other.key() }

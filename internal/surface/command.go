@@ -97,6 +97,8 @@ func (m *machine) commandCall(c call) *value {
 		return nil
 	case c.is("add_command", "add_typer"):
 		m.adopt(c, c.arg(0), c.arg(1, "name"))
+	case c.is("ArgumentParser") && c.on.command == nil:
+		return &value{pkg: c.pkg, command: m.newCommand(c.at, c.arg(0, "prog").texts()...)}
 	case c.is("Typer", "Group", "Command", "createCommand") && c.on.command == nil && !c.in.speaks(source.Go):
 		return &value{pkg: c.pkg, command: m.newCommand(c.at, first.texts()...)}
 	case c.is("command", "group") && c.in.speaks(source.Python):

@@ -27,8 +27,8 @@ func (m *machine) block(s *scope, body []*syntax.Node) {
 }
 
 func (m *machine) eval(s *scope, n *syntax.Node) *value {
-	if m.steps--; m.steps < 0 && !slices.Contains(m.abandoned[max(0, len(m.abandoned)-1):], s.file.Path) {
-		m.abandoned = append(m.abandoned, s.file.Path)
+	if m.steps--; m.steps < 0 {
+		m.abandoned[s.file.Path] = true
 	}
 	if n == nil || m.steps < 0 {
 		return &value{}

@@ -33,7 +33,8 @@ type machine struct {
 	steps, depth int
 	guess        *syntax.Node // the function that is being run though nothing was seen to call it
 	verbs        []string     // the methods that the branch which is being run is for
-	abandoned    []string
+	abandoned    map[string]bool
+	others       []string // the frameworks that are imported, and cannot be read
 
 	effects   int // how often a router or a command has been touched
 	endpoints []*router
@@ -68,7 +69,7 @@ func (s *scope) place(n *syntax.Node) Place { return Place{s.file.Path, max(n.Li
 // follow loads every module, and then runs each function that is still uncalled.
 func follow(t Tree, files []syntax.File) *machine {
 	m := &machine{
-		tree: t, files: files, modules: indexModules(t, files), steps: stepsForAny,
+		tree: t, files: files, modules: indexModules(t, files), steps: stepsForAny, abandoned: map[string]bool{},
 		runs: map[*syntax.Node]*runs{}, methods: map[string][]*value{}, instances: map[*value]*value{},
 	}
 	callees := map[string]bool{}

@@ -115,7 +115,12 @@ func shared(a, b string) (n int) {
 	return n
 }
 
-var majorVersion = regexp.MustCompile(`[/.]v\d+$`)
+var (
+	majorVersion = regexp.MustCompile(`[/.]v\d+$`)
+	// otherFrameworks take their routes from a spec, from files or from tables.
+	otherFrameworks = regexp.MustCompile(`^(connexion|tornado\.web|cherrypy|pyramid\.config|express-openapi|openapi-backend|swagger-(tools|express-mw)|oas-tools|fastify-openapi-glue|tsoa|h3|nuxt/config|@sveltejs/kit|@remix-run/node|sails|@adonisjs/core|@feathersjs/feathers|json-server` +
+		`|github\.com/(grpc-ecosystem/grpc-gateway/v2/runtime|go-openapi/runtime/middleware|danielgtaylor/huma|emicklei/go-restful|beego/beego/v2/server/web|revel/revel))$`)
+)
 
 // importOf gives a module of the tree, or else a library.
 func (m *machine) importOf(from *syntax.File, name string) *value {
@@ -123,6 +128,10 @@ func (m *machine) importOf(from *syntax.File, name string) *value {
 		return m.load(key)
 	}
 	name = majorVersion.ReplaceAllString(strings.TrimPrefix(name, "node:"), "")
+	if otherFrameworks.MatchString(name) && !slices.Contains(m.others, name) {
+		m.others = append(m.others, name)
+		m.serve(&router{prefix: "/*", unsure: "the routes of " + name + " cannot be read"}, &value{}, Place{from.Path, 1})
+	}
 	return &value{pkg: name, name: path.Base(name)}
 }
 

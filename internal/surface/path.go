@@ -55,10 +55,12 @@ var Verbs = []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"}
 func verbsOf(values ...*value) (verbs []string) {
 	for _, list := range values {
 		for _, v := range list.elements() {
-			if verb := strings.ToUpper(v.text + strings.TrimPrefix(v.name, "Method")); slices.Contains(Verbs, verb) {
-				verbs = append(verbs, verb)
-			} else if v.kind == unknown {
-				verbs = append(verbs, Hole)
+			for verb := range strings.SplitSeq(strings.ToUpper(v.text+strings.TrimPrefix(v.name, "Method")), ",") {
+				if slices.Contains(Verbs, verb) {
+					verbs = append(verbs, verb)
+				} else if v.kind == unknown {
+					verbs = append(verbs, Hole)
+				}
 			}
 		}
 	}

@@ -18,8 +18,8 @@ type Route struct {
 	Unsure string
 	// Adrift means that what the router is mounted under, if anything, was not seen.
 	Adrift bool
-	// Words are the strings and the methods that are named in a handler of any method, or of a whole subtree.
-	Words []string
+	// Words are the strings and the methods that its handler names, and Compared the strings that it tests for.
+	Words, Compared []string
 }
 
 // router is a node of the graph that gives each handler its paths: an app, a group, or one endpoint.
@@ -100,8 +100,10 @@ func (m *machine) serve(r *router, handler *value, at Place) {
 	m.endpoints, m.effects = append(m.endpoints, r), m.effects+1
 }
 
-// maxPaths bounds the paths of one handler, which each mount can multiply.
-const maxPaths = 64
+const (
+	maxPaths  = 64 // of one handler, which each mount can multiply
+	maxRoutes = 20_000
+)
 
 // paths gives a route for each way up to a root.
 func (r *router) paths(below Route, own string, above []*router, steps *int) (routes []Route) {
@@ -139,16 +141,17 @@ func (m *machine) routes() (routes []Route) {
 	for _, r := range slices.Concat(m.endpoints, m.handRoutes()) {
 		if m.superseded(r.guess) {
 			continue
+		} else if len(routes) > maxRoutes {
+			m.abandoned[r.at.File] = true
+			continue
 		}
 		route, steps := Route{Place: r.at, Unsure: cmp.Or(r.unsure, undefined(r.handler))}, maxPaths*maxChain
+		route.Words, route.Compared = m.wordsIn(r.handler)
 		for _, found := range r.paths(route, r.prefix, nil, &steps) {
 			if found.Method == Hole {
 				found.Method, found.Unsure = "", "its method is computed"
 			}
 			for _, found.Path = range spellings(found.Path) {
-				if found.Method == "" || strings.HasSuffix(found.Path, "*") {
-					found.Words = wordsIn(r.handler)
-				}
 				routes = append(routes, found)
 			}
 		}
@@ -171,17 +174,26 @@ func undefined(handler *value) string {
 	return ""
 }
 
-func wordsIn(handler *value) (words []string) {
+func (m *machine) wordsIn(handler *value) (words, compared []string) {
 	for _, f := range handler.unwrap(isFunction) {
 		for n := range syntax.Walk(f.node) {
-			if verb := verbOf(n); verb != "" {
-				words = append(words, verb)
-			} else if n.Kind == syntax.String {
+			switch m.steps--; {
+			case m.steps < 0:
+				return words, compared
+			case verbOf(n) != "":
+				words = append(words, verbOf(n))
+			case n.Kind == syntax.String:
 				words = append(words, n.Text)
+			case n.Kind == syntax.Equal:
+				for _, literal := range slices.Concat(n.Args, n.Args[1].Args) {
+					if literal.Kind == syntax.String {
+						compared = append(compared, literal.Text)
+					}
+				}
 			}
 		}
 	}
-	return words
+	return words, compared
 }
 
 const (

@@ -27,7 +27,7 @@ func (m *machine) routerCall(c call) *value {
 		m.mountAll(app, "", c.fields["routes"])
 		return app
 	case !isRouter(c.on) && !c.looksLikeRouting():
-		return nil
+		return m.strangeCall(c)
 	case c.in.speaks(source.Python):
 		return m.pythonRouter(c)
 	default:
@@ -42,6 +42,8 @@ func (c call) looksLikeRouting() bool {
 		return false
 	case c.is("use", "register", "include_router", "register_blueprint") && slices.ContainsFunc(c.items, isRouter):
 		return true
+	case first.kind == text && len(verbsOf(first)) > 0:
+		return isText(c.arg(1), "/") && c.last().kind == function
 	case !isText(first, "/") && !c.is("HandleFunc"):
 		return false
 	default: // in Python it takes a decorated function to make a route
@@ -50,7 +52,25 @@ func (c call) looksLikeRouting() bool {
 	}
 }
 
-// endpoints gives a handler a route at each path in a list.
+// strangeCall doubts a path that some other library is given, with a function or a class, or as a decorator.
+func (m *machine) strangeCall(c call) *value {
+	if c.pkg == "" || clients.MatchString(c.pkg) || !isText(c.arg(0), "/") || c.on.kind != unknown {
+		return nil
+	}
+	serve := func(handler *value) {
+		if handler.kind == function || handler.kind == class || len(handler.bases) > 0 {
+			c.on = &value{router: &router{adrift: true}}
+			m.endpointsAt(c, c.arg(0), verbsOf(textValue(c.name)), handler).router.unsure = "it is given to " + c.pkg + ", which is not a router that is known"
+		}
+	}
+	if len(c.items) == 1 && c.in.speaks(source.Python) {
+		return &value{pkg: c.pkg, name: c.name, from: c.on, args: c.arguments, decorates: serve}
+	}
+	serve(c.last())
+	return nil
+}
+
+// endpointsAt gives a handler a route at each path in a list.
 func (m *machine) endpointsAt(c call, paths *value, methods []string, handler *value) (last *value) {
 	for _, path := range paths.elements() {
 		last = m.group(c.on, path.spelled())
@@ -80,7 +100,7 @@ func (m *machine) endpointCall(c call) *value {
 			return endpoint
 		}
 		return c.on
-	case c.is("Handle", "Handler", "HandlerFunc", "Add", "Match", "Method", "MethodFunc", "on") && len(c.items) >= 3 && len(verbsOf(first)) > 0:
+	case c.is("Handle", "Handler", "HandlerFunc", "Add", "Match", "Method", "MethodFunc", "To", "on") && len(c.items) >= 3 && len(verbsOf(first)) > 0:
 		m.endpointsAt(c, second, verbsOf(first), c.last())
 		return c.on
 	case c.is("Handle", "HandleFunc") && len(c.items) == 2:

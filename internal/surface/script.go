@@ -13,19 +13,19 @@ import (
 func (m *machine) plugin(c call) {
 	plugin, options := c.arg(0), c.arg(1)
 	prefix := c.option("prefix")
-	if inner := options.own("options"); inner != nil && inner.own("prefix") != nil {
-		prefix = inner.own("prefix")
-	}
 	if plugin.module {
 		plugin = plugin.field("default")
 	}
 	if !strings.Contains(plugin.pkg, "autoload") {
-		if len(m.invoke(plugin, m.group(c.on, prefix.spelled()), options)) == 0 && !m.mountAll(c.on, prefix.spelled(), plugin) && prefix.spelled() != "" {
+		if !m.runPlugin(c, plugin, prefix.spelled(), options) && !m.mountAll(c.on, prefix.spelled(), plugin) && prefix.spelled() != "" {
 			m.mountUnread(c, prefix.spelled(), true)
 		}
 		return
 	}
-	dir := c.option("dir")
+	dir, byFolder := c.option("dir"), c.option("dirNameRoutePrefix").name != "false"
+	if options = options.field("options"); options.own("prefix") != nil {
+		prefix = options.own("prefix")
+	}
 	for _, part := range dir.unwrap(func(v *value) bool { return v.kind == text }) {
 		dir = part
 	}
@@ -35,10 +35,19 @@ func (m *machine) plugin(c call) {
 			module, folder := m.load(file.Path), strings.ReplaceAll("/"+path.Dir("/"+rest), "/_", "/:")
 			if auto := module.own("autoPrefix"); auto != nil {
 				folder = auto.spelled()
+			} else if !byFolder {
+				folder = ""
 			}
-			m.invoke(module.field("default"), m.group(c.on, joinPath(prefix.spelled(), folder)), options)
+			m.runPlugin(c, module.field("default"), joinPath(prefix.spelled(), folder), options)
 		}
 	}
+}
+
+func (m *machine) runPlugin(c call, plugin *value, prefix string, options *value) (ran bool) {
+	if plugin.pkg == "fastify-plugin" { // which shares its parent's scope, and so has no prefix
+		prefix = ""
+	}
+	return len(m.invoke(plugin, m.group(c.on, prefix), options)) > 0
 }
 
 // nestApp is a NestJS application: what its modules' controllers are mounted on, and what is above that.

@@ -8,6 +8,7 @@ package surface
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -68,7 +69,8 @@ func Read(t Tree) Surface {
 	}
 	m := follow(t, s.Files)
 	s.Routes, s.Commands, s.Symbols = m.routes(), m.commandList(), m.symbols()
-	s.Unread, s.ByHand = append(s.Unread, m.abandoned...), m.servedByHand()
+	s.Unread, s.ByHand = slices.AppendSeq(s.Unread, maps.Keys(m.abandoned)), m.servedByHand()
+	slices.Sort(s.Unread)
 	return s
 }
 
@@ -83,7 +85,7 @@ var (
 	foreignPath = regexp.MustCompile(`(^|/)(node_modules|vendor|third_party|site-packages|\.?venv|\.[^/]+|dist|mocks?)/|\.(min|bundle|stories)\.\w+$|\.d\.ts$|\.pyi$`)
 	toolingPath = regexp.MustCompile(`(^|/)(setup\.py|noxfile\.py|\.[^/]*|[^/]*\.config\.\w+)$`)
 
-	otherLanguage = regexp.MustCompile(`\.(java|kt|scala|groovy|clj|rb|php|cs|fs|rs|c|cc|cpp|swift|dart|exs?|erl|hs|ml|lua|pl|cr|nim|zig|proto)$`)
+	otherLanguage = regexp.MustCompile(`\.(java|kt|scala|groovy|clj|rb|php|cs|fs|rs|c|cc|cpp|swift|dart|exs?|erl|hs|ml|lua|pl|cr|nim|zig)$`)
 	interpreter   = regexp.MustCompile(`python|node`)
 	scripts       = map[string]string{"python": ".py", "node": ".js"}
 )

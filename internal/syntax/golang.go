@@ -157,6 +157,7 @@ func (l lowering) statement(n ast.Node) *Node {
 	case *ast.ImportSpec:
 		from := strings.Trim(n.Path.Value, "\"`")
 		name := path.Base(inPathOnly.ReplaceAllString(from, ""))
+		name = name[strings.LastIndexByte(name, '-')+1:]
 		if n.Name != nil {
 			name = n.Name.Name
 		}

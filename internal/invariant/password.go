@@ -1,0 +1,100 @@
+package invariant
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/proofloop/proofloop/internal/surface"
+	"github.com/proofloop/proofloop/internal/syntax"
+)
+
+const people = `user|account|member|customer|admin|credential|login`
+
+var (
+	passwordName = regexp.MustCompile(`^((new|plain|plaintext|raw|clear|user|initial)_)?(password|passwd|pwd|pw)\d?$`)
+	ofPeople     = regexp.MustCompile(`(?i)` + people)
+	// slowHash is only ever for passwords. Any other hash must be given one to count.
+	slowHash  = regexp.MustCompile(`(?i)bcrypt|argon|scrypt|pbkdf|passlib|pwd_?context|(hash|encrypt|make|set|salt)\w*pass(word)?|pass(word)?\w*hash|create_(super)?user|PasswordType|passport.local.mongoose`)
+	anyHash   = regexp.MustCompile(`(?i)hash|sha\d|md5|hmac|crypt|digest|derive|cipher|seal`)
+	hashInSQL = regexp.MustCompile(`(?i)\b(crypt|sha2?|md5|hashbytes|pgp_sym_encrypt)\(`)
+)
+
+func isPassword(name string) bool { return len(name) < 30 && passwordName.MatchString(snake(name)) }
+
+// habits are what the project does anywhere, and so may have done to a password before it is stored.
+type habits struct {
+	hashes  bool
+	inPlace bool            // a model's hook or setter replaces a password with its hash
+	defines map[string]bool // its functions, by name
+}
+
+func habitsOf(files []syntax.File) habits {
+	h := habits{defines: map[string]bool{}}
+	for _, file := range files {
+		for _, f := range functions(file) {
+			hashes, replaces := false, false
+			for n := range own(f) {
+				hashes = hashes || hashesPassword(n)
+				replaces = replaces || n.Kind == syntax.Assign && n.Of.Kind == syntax.Field && isPassword(n.Label()) || n.Label() == "setDataValue"
+				if value := n.Value(); value != nil && value.Kind == syntax.Func {
+					h.defines[n.Label()] = true
+				}
+			}
+			hook := slices.Contains([]string{"__init__", "constructor", "password", "set"}, f.Text) || len(f.Decorators) > 0 && len(f.Params) > 0 && slices.Contains([]string{"self", "cls"}, f.Params[0].Label())
+			h.hashes, h.inPlace, h.defines[f.Text] = h.hashes || hashes, h.inPlace || hashes && (replaces || hook), true
+		}
+		for n := range syntax.Walk(file.Body...) {
+			if n.Label() == "PasswordType" || n.Kind == syntax.Import && n.Text == "passport-local-mongoose" {
+				h.hashes, h.inPlace = true, true
+			}
+		}
+	}
+	return h
+}
+
+func hashesPassword(n *syntax.Node) bool {
+	if n.Kind == syntax.String {
+		return hashInSQL.MatchString(n.Text) && writes.MatchString(n.Text)
+	} else if n.Kind != syntax.Call {
+		return false
+	}
+	callee := spell(n.Of)
+	if slowHash.MatchString(callee) {
+		return true
+	}
+	if anyHash.MatchString(callee) {
+		for part := range syntax.Walk(n.Args...) {
+			if isPassword(part.Text) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func plainPasswords(files []syntax.File, columns []column) (breaches []Breach) {
+	const remedy = "store only a hash of it, from bcrypt, scrypt, Argon2 or PBKDF2"
+	h := habitsOf(files)
+	for _, file := range files {
+		var tracers []*tracer
+		statements := map[string]bool{}
+		for _, f := range functions(file) {
+			t := &tracer{habits: h, known: map[string]exposure{}, statements: statements}
+			if tracers = append(tracers, t); f.outer >= 0 {
+				t.outer = tracers[f.outer]
+			}
+			for _, line := range t.trace(f) {
+				breaches = append(breaches, Breach{surface.Place{File: file.Path, Line: line}, "a password is stored in plain text", remedy, true})
+			}
+		}
+	}
+	if len(breaches) > 0 || h.hashes {
+		return breaches
+	}
+	for _, c := range columns {
+		if c.stored && isPassword(c.name) && ofPeople.MatchString(c.owner) {
+			breaches = append(breaches, Breach{c.Place, "the column " + c.name + " is stored, and nothing in the tree hashes a password", remedy, false})
+		}
+	}
+	return breaches
+}
