@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"strings"
 	"time"
 
@@ -20,6 +19,13 @@ type Masters struct {
 
 // Holds reports whether there is any boundary to hold.
 func (m Masters) Holds() bool { return len(m.Boundaries) > 0 }
+
+func (m Masters) commands() (commands []string) {
+	for _, b := range m.Boundaries {
+		commands = append(commands, b.Run)
+	}
+	return commands
+}
 
 // Boundary has one step or more: a command, a request, the files that those write, and a query.
 type Boundary struct {
@@ -51,10 +57,10 @@ type Query struct {
 	Client  string `json:"client,omitempty"` // empty: whichever the service's image has
 }
 
-func (b *builder) masters(_ context.Context, p *Plan) (Masters, error) {
+func (b *builder) masters(p *Plan) Masters {
 	c := b.Contract
 	if p.Gates[BoundariesGate].Off {
-		return Masters{}, nil
+		return Masters{}
 	}
 	m := Masters{Ignore: c.Ignore}
 	for _, written := range c.Boundaries {
@@ -70,5 +76,5 @@ func (b *builder) masters(_ context.Context, p *Plan) (Masters, error) {
 		}
 		m.Boundaries = append(m.Boundaries, boundary)
 	}
-	return m, nil
+	return m
 }

@@ -105,6 +105,7 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 	}
 	p.Base = captured.Base
 	p.setSuite(b.suite())
+	p.Masters = b.masters(p)
 	if p.Spec, err = b.spec(); err != nil {
 		return nil, "", err
 	}
@@ -118,9 +119,6 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 	}
 	p.Sandbox.Secrets = secrets
 	if p.App, err = b.app(ctx, p); err != nil {
-		return nil, "", err
-	}
-	if p.Masters, err = b.masters(ctx, p); err != nil {
 		return nil, "", err
 	}
 	if err = p.checkJudges(); err != nil {

@@ -197,7 +197,7 @@ func (p *Plan) Checks() []Check {
 // CheckDir is where the first of them runs.
 func (p *Plan) CheckDir() string { return append(p.Checks(), Check{Dir: "."})[0].Dir }
 
-// Commands are those of Checks, and the grader's.
+// Commands are those of Checks, the grader's and the boundaries'.
 func (p *Plan) Commands() (commands []string) {
 	for _, check := range p.Checks() {
 		commands = append(commands, check.Run)
@@ -205,7 +205,7 @@ func (p *Plan) Commands() (commands []string) {
 	if p.Grader != nil {
 		commands = append(commands, p.Grader.Run)
 	}
-	return commands
+	return append(commands, p.Masters.commands()...)
 }
 
 // Rungs is the ladder as the workflow sees it.
