@@ -12,6 +12,7 @@ import (
 	"github.com/proofloop/proofloop/internal/invariant"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/spec"
+	"github.com/proofloop/proofloop/internal/syntax"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/tree"
 )
@@ -56,6 +57,7 @@ func (c specCase) judge(v *verdict) error {
 		return nil
 	}
 	dropped, added := c.edits(held, v)
+	asked := len(held.Claims)
 	held.Claims = append(held.Claims, added.Claims...)
 	held.Bases = append(held.Bases, added.Bases...)
 	before, after := held.Check(was, is)
@@ -63,10 +65,13 @@ func (c specCase) judge(v *verdict) error {
 	for i, r := range after {
 		if r.State != spec.Foreign {
 			checked++
+			// What the change has itself written into the spec is no goal.
+			v.advances = v.advances || before[i].State == spec.Missing && r.State == spec.Found && i < asked
 			c.weigh(before[i], r, slices.ContainsFunc(dropped, r.Same), v)
 		}
 	}
 	weighBreaches(invariant.Find(c.base, was.Files), invariant.Find(changed, is.Files), v)
+	c.weighUnread(is.Unread, v)
 	c.sumUp(checked, v)
 	return nil
 }
@@ -123,8 +128,6 @@ func (c specCase) weigh(before, now spec.Result, dropped bool, v *verdict) {
 		v.refuseAt(message, c.Path, now.Line)
 	case now.State == spec.Unsure:
 		v.find(evidence.Doubt, fmt.Sprintf("cannot tell whether %s exists: %s", named, now.Why)).At(now.At.File, now.At.Line)
-	case before.State == spec.Missing:
-		v.advances = true
 	}
 }
 
@@ -154,6 +157,18 @@ func weighBreaches(before, after []invariant.Breach, v *verdict) {
 		default:
 			v.find(evidence.Doubt, message).At(b.File, b.Line)
 		}
+	}
+}
+
+// weighUnread doubts a file of the change that is too large or tangled to read, since that is where a breach would be hidden.
+func (c specCase) weighUnread(unread []string, v *verdict) {
+	for _, name := range c.change.Paths() {
+		if _, is := slices.BinarySearch(unread, name); is && syntax.Reads(name) {
+			v.find(evidence.Doubt, name+" is beyond the limits of what is read for the spec").At(name, 0)
+		}
+	}
+	if len(unread) > 0 {
+		v.doesNotShow("Only Go, Python and JavaScript are read for the spec, within limits, and so not %s.", text.List(unread, 3))
 	}
 }
 

@@ -22,12 +22,14 @@ type column struct {
 var (
 	sqlComment = regexp.MustCompile(`--.*|//.*|/\*(?s:.*?)\*/`)
 	table      = regexp.MustCompile("(?i)\\b(?:create table(?: if not exists)?|alter table(?: only| if exists)?) +[\\w.\"`]*?(\\w+)[\"`]?[\\s(][^;]*|(?m:^model +(\\w+) *\\{[^}]*)")
-	sqlColumn  = regexp.MustCompile("(?im)(?:^|[,(]|\\b(add|alter|modify|drop)(?: column)?(?: if (?:not )?exists)?)\\s*[\"`\\[]?(\\w+)[\"`\\]]?(?:[ \t]+(?:(?:set data )?type +)?(\\w+))?")
+	sqlColumn  = regexp.MustCompile("(?im)(?:(?:^|,)\\s*(add|alter|modify|drop)\\b(?: column)?(?: if (?:not )?exists)?|^|[,(])\\s*[\"`\\[]?(\\w+)[\"`\\]]?(?:[ \t]+(?:(?:set data )?type +)?(\\w+))?")
 	floatType  = regexp.MustCompile(`(?i)^(float\d*|double( ?precision)?|real|(Null|Positive|NonNegative|Strict|con)Float(64)?|FloatField)$`)
 	ormField   = regexp.MustCompile(`^(Column|mapped_column|(Char|Text|String)Field|DataTypes|Sequelize|Schema|define)$`)
 	// history is what has been run already. The models say what a table now is.
 	history = regexp.MustCompile(`(^|/)(migrations?|alembic)/`)
 )
+
+func matters(name string) bool { return isPassword(name) || endsInMoney(name) }
 
 func columnsOf(t surface.Tree, files []syntax.File) (columns []column) {
 	for _, name := range t.Paths() {
@@ -62,7 +64,7 @@ func withTables(columns []column, text string, from surface.Place) []column {
 			from.Line, counted = from.Line+strings.Count(text[counted:start+m[4]], "\n"), start+m[4]
 			part := func(template string) string { return string(sqlColumn.ExpandString(nil, template, body, m)) }
 			c, verb := column{from, owner, part("$2"), floatType.MatchString(part("$3")), true}, strings.ToLower(part("$1"))
-			if !isPassword(c.name) && !moneyName.MatchString(snake(c.name)) || verb == "alter" && !strings.Contains(strings.ToLower(part("$0")), "type") {
+			if !matters(c.name) || verb == "alter" && !strings.Contains(strings.ToLower(part("$0")), "type") {
 				continue
 			}
 			if verb != "" {
@@ -92,7 +94,7 @@ var exactType = regexp.MustCompile(`(?i)^(decimal|numeric|condecimal|DecimalFiel
 
 func members(file syntax.File, class *syntax.Node) (columns []column) {
 	for _, member := range class.Args {
-		if member.Kind == syntax.Assign {
+		if member.Kind == syntax.Assign && matters(member.Label()) {
 			parts := slices.Concat([]*syntax.Node{member.Type}, member.Args, member.Decorators)
 			columns = append(columns, column{
 				surface.Place{File: file.Path, Line: member.Line}, class.Text, member.Label(),
@@ -107,13 +109,13 @@ func members(file syntax.File, class *syntax.Node) (columns []column) {
 func modelOf(file syntax.File, call *syntax.Node) (columns []column) {
 	named := len(call.Args) > 0 && call.Args[0].Kind == syntax.String
 	switch label := call.Label(); {
-	case named && (label == "Column" || call.Of.Kind == syntax.Field && floatType.MatchString(label) && file.Language == source.JavaScript): // as in Knex's table.float("price")
+	case named && matters(call.Args[0].Text) && (label == "Column" || call.Of.Kind == syntax.Field && floatType.MatchString(label) && file.Language == source.JavaScript): // as in Knex's table.float("price")
 		return []column{{surface.Place{File: file.Path, Line: call.Line}, "", call.Args[0].Text, says(floatType, call), true}}
 	case slices.Contains([]string{"define", "init", "Schema", "pgTable", "sqliteTable", "mysqlTable"}, label):
 		owner := path.Base(file.Path)
 		for _, arg := range call.Args {
 			for _, field := range arg.Args {
-				if field.Key != "" {
+				if matters(field.Key) {
 					columns = append(columns, column{surface.Place{File: file.Path, Line: field.Line}, owner, field.Key, says(floatType, field), true})
 				}
 			}

@@ -3,20 +3,21 @@ package invariant
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/proofloop/proofloop/internal/surface"
 	"github.com/proofloop/proofloop/internal/syntax"
 )
 
 const (
-	plainlyMoney = `prices?|subtotal|salary|wages?|revenue|money|fees?|fare|refund|payout|usd|eur|gbp|dollars|euros`
+	plainlyMoney = `price|prices|subtotal|salary|wage|wages|revenue|money|fee|fees|fare|refund|payout|usd|eur|gbp|dollars|euros`
 	// maybeMoney are as often a weight in a graph, a count or a colour's.
 	maybeMoney = `amount|balance|cost|total`
 	commerce   = `order|invoice|payment|pay|billing|bill|cart|checkout|wallet|account|bank|ledger|transaction|transfer|deposit|expense|purchase|product|loan|tax|shipping|currency`
 )
 
 var (
-	moneyName  = regexp.MustCompile(`(^|_)(` + plainlyMoney + `|` + maybeMoney + `)$`)
+	moneyWords = strings.Split(plainlyMoney+"|"+maybeMoney, "|")
 	plainName  = regexp.MustCompile(`(^|_)(` + plainlyMoney + `)$|(^|_)(` + plainlyMoney + `|` + commerce + `)_(` + maybeMoney + `)$`)
 	looseName  = regexp.MustCompile(`^((total|unit|net|gross|current|opening|closing|available|grand)_)?(` + maybeMoney + `)$`)
 	inCommerce = regexp.MustCompile(`(^|_)(` + commerce + `)s?(_|$)`)
@@ -24,8 +25,16 @@ var (
 	notAnAmount = regexp.MustCompile(`(^|_)(avg|average|mean|median|log|predicted|estimated?|ratio|rate|percent|pct|weight|score)_`)
 )
 
+func endsInMoney(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(moneyWords, func(word string) bool { return strings.HasSuffix(name, word) })
+}
+
 // isMoney goes by a name, and by that of the type or the function which has it.
 func isMoney(owner, name string) bool {
+	if !endsInMoney(name) {
+		return false
+	}
 	name = snake(name)
 	return !notAnAmount.MatchString(name) && (plainName.MatchString(name) || looseName.MatchString(name) && inCommerce.MatchString(snake(owner)))
 }

@@ -3,6 +3,7 @@ package invariant
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/proofloop/proofloop/internal/surface"
 	"github.com/proofloop/proofloop/internal/syntax"
@@ -14,12 +15,17 @@ var (
 	passwordName = regexp.MustCompile(`^((new|plain|plaintext|raw|clear|user|initial)_)?(password|passwd|pwd|pw)\d?$`)
 	ofPeople     = regexp.MustCompile(`(?i)` + people)
 	// slowHash is only ever for passwords. Any other hash must be given one to count.
-	slowHash  = regexp.MustCompile(`(?i)bcrypt|argon|scrypt|pbkdf|passlib|pwd_?context|(hash|encrypt|make|set|salt)\w*pass(word)?|pass(word)?\w*hash|create_(super)?user|PasswordType|passport.local.mongoose`)
+	slowHash  = regexp.MustCompile(`(?i)bcrypt|argon|scrypt|pbkdf|passlib|pwd_?context|(hash|encrypt|make|set|salt)\w*pass(word)?|pass(word)?\w*hash|create_(super)?user`)
 	anyHash   = regexp.MustCompile(`(?i)hash|sha\d|md5|hmac|crypt|digest|derive|cipher|seal`)
 	hashInSQL = regexp.MustCompile(`(?i)\b(crypt|sha2?|md5|hashbytes|pgp_sym_encrypt)\(`)
 )
 
-func isPassword(name string) bool { return len(name) < 30 && passwordName.MatchString(snake(name)) }
+// hashWords spare most calls the patterns: each name that those match has one.
+var hashWords = []string{"hash", "sha", "md5", "hmac", "crypt", "digest", "derive", "cipher", "seal", "argon", "pbkdf", "pass", "pwd", "create_"}
+
+func isPassword(name string) bool {
+	return len(name) < 30 && strings.ContainsAny(name, "wW") && strings.ContainsAny(name, "pP") && passwordName.MatchString(snake(name))
+}
 
 // habits are what the project does anywhere, and so may have done to a password before it is stored.
 type habits struct {
@@ -54,12 +60,14 @@ func habitsOf(files []syntax.File) habits {
 
 func hashesPassword(n *syntax.Node) bool {
 	if n.Kind == syntax.String {
-		return hashInSQL.MatchString(n.Text) && writes.MatchString(n.Text)
+		return writes.MatchString(n.Text) && hashInSQL.MatchString(n.Text)
 	} else if n.Kind != syntax.Call {
 		return false
 	}
-	callee := spell(n.Of)
-	if slowHash.MatchString(callee) {
+	callee := strings.ToLower(spell(n.Of))
+	if !slices.ContainsFunc(hashWords, func(word string) bool { return strings.Contains(callee, word) }) {
+		return false
+	} else if slowHash.MatchString(callee) {
 		return true
 	}
 	if anyHash.MatchString(callee) {
@@ -79,7 +87,7 @@ func plainPasswords(files []syntax.File, columns []column) (breaches []Breach) {
 		var tracers []*tracer
 		statements := map[string]bool{}
 		for _, f := range functions(file) {
-			t := &tracer{habits: h, known: map[string]exposure{}, statements: statements}
+			t := &tracer{habits: h, known: map[string]exposure{}, opened: map[string]string{}, statements: statements}
 			if tracers = append(tracers, t); f.outer >= 0 {
 				t.outer = tracers[f.outer]
 			}

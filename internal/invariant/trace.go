@@ -23,7 +23,7 @@ var (
 	keeps = regexp.MustCompile(`^(str|string|String|toString|strip|trim|TrimSpace|lower|encode|decode|from|btoa|b64encode|EncodeToString|get_secret_value|dumps|stringify|Marshal|dict)$`)
 	reads = regexp.MustCompile(`^(get|Get|pop|FormValue|PostFormValue|PostForm|Param|Query|param)$`)
 
-	writes = regexp.MustCompile(`(?is)^\s*(insert|replace)\s.*\binto\s|^\s*update\s+\S+\s+set\s`)
+	writes = regexp.MustCompile(`(?is)^\s*((insert|replace)(\s+\w+){0,2}\s+into|update\s+\S+\s+set)\s`)
 	// saves puts its argument, or its receiver, in a store, if the receiver is named like one.
 	saves     = regexp.MustCompile(`(?i)^(create|insert|save|upsert|update|add|put|set|store|append|push|hset|hmset|dump|write|commit)(_?(one|many|or_create|file|file_?sync|item|s))?$`)
 	storeName = regexp.MustCompile(`(?i)` + people + `|password|\b(db|tx|database|store|redis|fs|json|pickle|prisma|knex)\b|repo|collection|db\.session|^session\.(add|commit)`)
@@ -37,6 +37,7 @@ type tracer struct {
 	handler    bool    // it answers a request
 	hashesHere bool
 	known      map[string]exposure // by the spelling of a variable or a field
+	opened     map[string]string   // the names of files, by their variables
 	statements map[string]bool     // the file's variables that hold SQL which writes
 }
 
@@ -83,6 +84,9 @@ func (t *tracer) assign(n *syntax.Node) exposure {
 			}
 		}
 	default:
+		if value.Label() == "open" && len(value.Args) > 0 {
+			t.opened[target] = spell(value.Args[0]) + value.Args[0].Text
+		}
 		if t.statements[target] = isWrite(value); request.MatchString(spell(value)) {
 			t.known[target+anyField] = entered
 		}
@@ -125,10 +129,10 @@ func (t *tracer) call(n *syntax.Node) (stored exposure, direct bool) {
 	isSQL := func(arg *syntax.Node) bool {
 		return arg.Kind == syntax.Name && t.statements[arg.Text] || arg.Kind != syntax.List && arg.Kind != syntax.Func && isWrite(arg)
 	}
-	switch callee := spell(n.Of); {
+	switch callee := t.opened[spell(n.Of.Of)] + spell(n.Of); {
 	case slices.ContainsFunc(n.Args, isSQL), isSQL(n.Of.Of):
 		for _, arg := range n.Args {
-			stored = max(stored, t.of(arg), t.most(arg.Args, arg.Kind == syntax.List || arg.Kind == syntax.Join || arg.Kind == syntax.Other))
+			stored = max(stored, t.of(arg), t.most(arg.Args, arg.Kind == syntax.List || arg.Kind == syntax.Other))
 		}
 		return stored, true
 	case !saves.MatchString(n.Label()) || !storeName.MatchString(callee) && t.of(n.Of.Of) == safe || notAStore.MatchString(callee):
@@ -144,9 +148,7 @@ func (t *tracer) call(n *syntax.Node) (stored exposure, direct bool) {
 func (t *tracer) most(nodes []*syntax.Node, counts bool) (e exposure) {
 	for _, n := range nodes {
 		if counts && n.Key != "where" {
-			if e = max(e, t.of(n)); n.Kind == syntax.Join {
-				e = max(e, t.most(n.Args, true))
-			}
+			e = max(e, t.of(n))
 		}
 	}
 	return e
@@ -166,7 +168,7 @@ func (t *tracer) of(n *syntax.Node) exposure {
 		return handed
 	case n.Kind == syntax.Field && isPassword(label):
 		return t.from(n.Of)
-	case n.Kind == syntax.Either:
+	case n.Kind == syntax.Either, n.Kind == syntax.Join:
 		return t.most(n.Args, true)
 	case n.Kind == syntax.List:
 		return t.record(n.Args)

@@ -108,7 +108,7 @@ func endpointsIn(p passage, hosts []string) (claims []Claim) {
 	} else if matches == nil && !code {
 		for _, at := range barePath.FindAllStringSubmatchIndex(text, -1) {
 			m, path := p.mention(at[4], at[5]), trimmed(text[at[4]:at[5]])
-			said := routeBefore.MatchString(m.before) || routeAfter.MatchString(m.after) || p.entry && m.leads() && routesSection.MatchString(strings.Join(p.under[max(0, len(p.under)-2):], " "))
+			said := routeBefore.MatchString(m.before) || routeAfter.MatchString(m.after) || p.entry && !p.indented && m.leads() && routesSection.MatchString(strings.Join(p.under[max(0, len(p.under)-2):], " "))
 			if said && at[2] < 0 && path != "/" && !notARoute.MatchString(path) && !p.in(otherProtocol) {
 				add(m, []string{""}, "", path)
 			}

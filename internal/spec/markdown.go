@@ -23,10 +23,10 @@ const maxLine = 2000
 type passage struct {
 	text     string // with code in backticks, a row's cells between bars, and no other markup
 	line     int
-	entry    bool   // it is a heading, an item or a row
-	language string // of a block of code, or "text" if that names none; empty in prose
-	prompts  bool   // some line of its block has a shell's prompt
-	indented bool
+	entry    bool     // it is a heading, an item or a row
+	language string   // of a block of code, or "text" if that names none; empty in prose
+	prompts  bool     // some line of its block has a shell's prompt
+	indented bool     // in its block, or in a list within a list
 	under    []string // the headings that it stands under, and what leads into its list or block
 }
 
@@ -136,6 +136,7 @@ func (r *reader) add(n ast.Node, text string, entry bool, leads []string) {
 		return
 	}
 	line, under := r.lineAt(n.Lines().At(0).Start), r.under(leads)
+	nested := entry && n.Parent().Kind() == ast.KindListItem && n.Parent().Parent().Parent().Kind() == ast.KindListItem
 	var sentence string // a line that goes on from the last is read with it
 	for i, part := range strings.Split(text, "\n") {
 		if i > 0 && len(sentence) < maxLine && !strings.HasSuffix(sentence, ".") && runsOn.MatchString(sentence) && !entryLine.MatchString(sentence) {
@@ -144,7 +145,7 @@ func (r *reader) add(n ast.Node, text string, entry bool, leads []string) {
 			continue
 		}
 		sentence = part
-		r.passages = append(r.passages, passage{text: part, line: line + i, entry: entry && i == 0, under: under})
+		r.passages = append(r.passages, passage{text: part, line: line + i, entry: entry && i == 0, indented: nested, under: under})
 	}
 }
 

@@ -62,7 +62,7 @@ func (c *Code) endpoint(claim Claim, bases []string) Result {
 		return best
 	}
 	if slices.Sort(others); len(others) > 0 {
-		best = missing("that path takes only %s", strings.Join(slices.Compact(others), ", "))
+		return missing("that path takes only %s", strings.Join(slices.Compact(others), ", "))
 	}
 	return *cmp.Or(c.byHand(path), &best)
 }

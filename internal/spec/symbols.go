@@ -16,6 +16,7 @@ var (
 	// declaration is a name with what a language puts before it: a keyword, or a receiver of Go's.
 	declaration = regexp.MustCompile(`^(?:export )?(?:default )?(?:async )?(?:def|func|function|class|type|interface) +(?:\(\w* ?\*?(\w+)[^)]*\) *)?([A-Za-z]\w*)`)
 	reference   = regexp.MustCompile(`^(?:new )?(?:[\w.]*?(\w+)(?:\.|#|::))?([A-Za-z]\w*)(\(.*\).*)?$`)
+	typeName    = regexp.MustCompile(`^[A-Z][a-z]`)
 	fromImport  = regexp.MustCompile(`^(?:>>> )?from ([\w.]+) import ([\w, ]+)$`)
 
 	// notOurs are the names that the languages have themselves.
@@ -53,7 +54,7 @@ func symbolsIn(p passage) (claims []Claim) {
 			add(d[1], d[2], true)
 		} else if r := reference.FindStringSubmatch(m.text); r != nil {
 			called, kind := r[3] != "", kindBefore.MatchString(m.before) || kindAfter.MatchString(m.after)
-			bare := namesSection.MatchString(section) && (!strings.EqualFold(section, "api") || r[2] != strings.ToLower(r[2]) && r[2] != strings.ToUpper(r[2]) && r[2][0] <= 'Z')
+			bare := namesSection.MatchString(section) && (!strings.EqualFold(section, "api") || typeName.MatchString(m.text))
 			if entry && (called || kind || bare) || asked && (called || kind) || kind && called || called && m.leads() && defines {
 				add(r[1], r[2], true)
 			}

@@ -93,7 +93,7 @@ func (m *machine) apply(callee *value, args *arguments, s *scope, n *syntax.Node
 		return &value{pkg: callee.pkg, from: callee, args: args}
 	}
 	c := call{args, cmp.Or(callee.from, &value{}), callee.pkg, callee.name, s.place(n), s}
-	for _, library := range []func(call) *value{m.commandCall, m.djangoCall, m.nestCall, m.routerCall, m.interfaceCall, m.builtinCall} {
+	for _, library := range []func(call) *value{m.commandCall, m.djangoCall, m.nestCall, m.builtinCall, m.routerCall, m.interfaceCall} {
 		if result := library(c); result != nil {
 			return result
 		}

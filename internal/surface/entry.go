@@ -52,7 +52,7 @@ func EntryPoints(t Tree) (found []EntryPoint) {
 			}
 			found = append(found, EntryPoint{path.Base(stem(name)), run, name})
 		case strings.HasPrefix(text, "#!") && slices.Contains([]string{"", ".js", ".mjs", ".cjs", ".py"}, path.Ext(name)):
-			if program := interpreter.FindString(text[:strings.IndexByte(text+"\n", '\n')]); program != "" {
+			if program := interpreterOf(text); program != "" {
 				run := shellescape.QuoteCommand([]string{strings.Replace(program, "python", "python3", 1), asArgument(name)})
 				found = append(found, EntryPoint{strings.TrimSuffix(base, path.Ext(base)), run, name})
 			}

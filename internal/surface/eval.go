@@ -166,7 +166,7 @@ func (m *machine) join(parts []*value) *value {
 
 // bounded cuts a list short, and charges for its length.
 func (m *machine) bounded(items []*value) []*value {
-	m.steps -= len(items) / 10
+	m.steps -= len(items)
 	return items[:min(len(items), maxItems)]
 }
 
@@ -189,6 +189,9 @@ func (m *machine) literal(s *scope, n *syntax.Node) *value {
 	if n.Type != nil && n.Type.Kind != syntax.List {
 		if t := m.eval(s, n.Type); t.kind == class {
 			v.bases, m.instances[t] = []*value{t}, v
+			for i, member := range t.node.Args[:min(len(t.node.Args), len(v.items))] {
+				v.set(member.Label(), v.items[i])
+			}
 		} else {
 			v.pkg, v.name = t.pkg, t.name
 			m.commandLiteral(s.place(n), v)
@@ -228,6 +231,10 @@ func (m *machine) loop(s *scope, n *syntax.Node) *value {
 		entries = []*value{listOf(&value{}, &value{from: over})}
 	}
 	for _, entry := range m.bounded(entries) {
+		if m.steps < 0 {
+			m.abandoned[s.file.Path] = true
+			break
+		}
 		inner := s.inner()
 		if s.speaks(source.Go) {
 			m.assign(inner, n.Of, entry, true)
@@ -243,7 +250,7 @@ func (m *machine) loop(s *scope, n *syntax.Node) *value {
 
 // entriesOf pairs each key with its value.
 func entriesOf(v *value) (entries []*value) {
-	if v.kind != object || len(v.bases) > 0 {
+	if v.kind != object || len(v.bases) > 0 && v.bases[0].node != nil && v.bases[0].node.Type == nil { // a named list of Go's has a Type
 		return nil
 	}
 	for _, item := range v.items {

@@ -11,8 +11,8 @@ import (
 
 // A tree is hostile input, so all work is bounded. A file in which the steps run out is abandoned.
 const (
-	stepsForAny  = 2_000_000
-	stepsPerNode = 20
+	stepsForAny  = 300_000
+	stepsPerNode = 10
 	maxCallDepth = 60
 )
 

@@ -143,6 +143,9 @@ func (m *machine) member(s *scope, n *syntax.Node) *value {
 			return m.load(key)
 		}
 	}
+	if v.pkg == "net/http" && verbOf(n) != "" {
+		return textValue(verbOf(n))
+	}
 	return v.field(n.Text)
 }
 

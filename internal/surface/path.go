@@ -51,7 +51,7 @@ func fromRegex(pattern string) string {
 // Verbs are the methods of HTTP.
 var Verbs = []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"}
 
-// verbsOf reads a method or a list of them, as texts or as net/http's constants.
+// verbsOf reads a method or a list of them, as texts or as a library's constants.
 func verbsOf(values ...*value) (verbs []string) {
 	for _, list := range values {
 		for _, v := range list.elements() {

@@ -18,8 +18,11 @@ import (
 	"github.com/proofloop/proofloop/internal/syntax"
 )
 
-// maxFileBytes is the size above which source is taken to be generated, and is not read.
-const maxFileBytes = 1 << 20
+// As much source as is read. Its syntax takes some thirty times the room.
+const (
+	maxFileBytes = 1 << 20
+	maxTreeBytes = 16 << 20
+)
 
 // Tree is a set of files, such as a tree.Listing. One with no text counts as absent.
 type Tree interface {
@@ -50,21 +53,23 @@ type Surface struct {
 // Read finds the surface of a tree.
 func Read(t Tree) Surface {
 	var s Surface
+	room := maxTreeBytes
 	for _, name := range t.Paths() {
-		switch text := t.Text(name); {
-		case !IsProduct(name) || text == "":
-		case syntax.Reads(name) && len(text) <= maxFileBytes:
-			s.Files = append(s.Files, syntax.Parse(name, text))
-		case syntax.Reads(name), otherLanguage.MatchString(name):
+		text := t.Text(name)
+		if text == "" || !IsProduct(name) {
+			continue
+		}
+		readAs, script := name, path.Ext(name) == "" && strings.HasPrefix(text, "#!")
+		if script {
+			readAs = scripts[interpreterOf(text)]
+		}
+		switch {
+		case syntax.Reads(readAs) && len(text) <= min(room, maxFileBytes):
+			file := syntax.Parse(readAs, text)
+			file.Path, room = name, room-len(text)
+			s.Files = append(s.Files, file)
+		case script, syntax.Reads(name), otherLanguage.MatchString(name):
 			s.Unread = append(s.Unread, name)
-		case path.Ext(name) == "" && strings.HasPrefix(text, "#!") && len(text) <= maxFileBytes:
-			if extension, known := scripts[interpreter.FindString(text[:strings.IndexByte(text+"\n", '\n')])]; known {
-				file := syntax.Parse(extension, text)
-				file.Path = name
-				s.Files = append(s.Files, file)
-			} else {
-				s.Unread = append(s.Unread, name)
-			}
 		}
 	}
 	m := follow(t, s.Files)
@@ -89,6 +94,12 @@ var (
 	interpreter   = regexp.MustCompile(`python|node`)
 	scripts       = map[string]string{"python": ".py", "node": ".js"}
 )
+
+// interpreterOf is python or node if a script's first line names either.
+func interpreterOf(script string) string {
+	first, _, _ := strings.Cut(script, "\n")
+	return interpreter.FindString(first)
+}
 
 // IsProduct reports whether a file is the project's own, and no test.
 func IsProduct(name string) bool {

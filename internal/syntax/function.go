@@ -54,7 +54,7 @@ func (p *parser) parameters(group source.Node) (params []*Node) {
 	if group.Kind == source.Word {
 		return []*Node{{Kind: Assign, Of: named(group.Text), Declares: true}}
 	}
-	for _, item := range group.Items {
+	for _, item := range p.rejoined(group.Items) {
 		inner := p.in(item)
 		for inner.take("@") {
 			inner.decorator()

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"go/ast"
 	goparser "go/parser"
 	"go/token"
@@ -111,8 +112,12 @@ func (l lowering) expression(n ast.Node) *Node {
 func (l lowering) composite(n *ast.CompositeLit) *Node {
 	list := &Node{Kind: List, Type: l.node(n.Type), Args: lower(l, n.Elts...)}
 	for _, element := range list.Args {
-		if element.Kind == List && element.Type != nil && element.Type.Kind == Other && list.Type.Kind == List {
-			element.Type = list.Type.Of // which was left out
+		if element.Kind != List || element.Type == nil || element.Type.Kind != Other || list.Type.Kind != List {
+			continue
+		}
+		element.Type = list.Type.Of.again() // which was left out
+		for i, member := range list.Type.Of.Args[:min(len(list.Type.Of.Args), len(element.Args))] {
+			element.Args[i].Key = cmp.Or(element.Args[i].Key, member.Label())
 		}
 	}
 	return list

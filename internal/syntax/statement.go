@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/proofloop/proofloop/internal/source"
 )
@@ -14,7 +15,7 @@ func (p *parser) statements(items []source.Item, read func(*parser) *Node) (body
 		return nil
 	}
 	var decorators []*Node
-	for _, item := range items {
+	for _, item := range p.rejoined(items) {
 		for inner := p.in(item); len(inner.rest) > 0; {
 			if inner.take("@") {
 				decorators = append(decorators, inner.decorator())
@@ -76,9 +77,38 @@ func (p *parser) pythonStatement() *Node {
 		return p.pythonImport()
 	case p.peek(1).Is(":"):
 		return p.variable()
-	default:
-		return p.expression(0)
 	}
+	target := p.tuple()
+	if p.take(":") { // as in self.name: str = name
+		return &Node{Kind: Assign, Of: target, Type: p.annotation(), Args: p.values(), Line: p.line}
+	} else if p.peek(0).Is("=") {
+		return &Node{Kind: Assign, Of: target, Args: p.values(), Declares: true, Line: p.line}
+	} else if p.take("+=") {
+		return declare(target, &Node{Kind: Join, Args: []*Node{target.again(), p.tuple()}}, p.line)
+	}
+	return target
+}
+
+// tuple reads one expression of Python's, or several with commas and no brackets.
+func (p *parser) tuple() *Node {
+	list := &Node{Kind: List, Args: []*Node{p.expression(1)}, Line: p.line}
+	if !p.peek(0).Is(",") {
+		return list.Args[0]
+	}
+	for p.take(",") {
+		list.Args = append(list.Args, p.expression(1))
+	}
+	return list
+}
+
+// values reads what follows an equals sign, if one comes next. Of a = b = c it gives b = c.
+func (p *parser) values() []*Node {
+	if !p.take("=") {
+		return nil
+	} else if slices.ContainsFunc(p.rest, func(n source.Node) bool { return n.Is("=") }) {
+		return []*Node{p.expression(0)}
+	}
+	return []*Node{p.tuple()}
 }
 
 // each reads the head of a loop of Python's.
