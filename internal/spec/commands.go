@@ -23,8 +23,8 @@ var (
 )
 
 func commandsIn(p passage) (claims []Claim) {
-	listed := commandsSection.MatchString(p.nearest()) && !strings.HasSuffix(p.nearest(), ":") || p.entry && len(p.under) > 1 && commandsSection.MatchString(p.under[len(p.under)-2]) && p.nearest() == p.text ||
-		len(p.nearest()) < 25 && commandsSection.MatchString(p.nearest())
+	// A sentence such as "Run these commands:" heads no list of the project's.
+	listed := commandsSection.MatchString(p.section()) && (!strings.HasSuffix(p.section(), ":") || len(strings.Fields(p.section())) <= 2)
 	add := func(line string, listed, example bool) {
 		line, _, _ = strings.Cut(line, " #")
 		for _, part := range separator.Split(line, -1) {

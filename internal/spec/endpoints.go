@@ -11,7 +11,7 @@ import (
 const (
 	verb = `GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS`
 	// address is a path, with the host or the variable that may stand before it.
-	address = `(https?://[^/\s` + "`" + `]+|localhost(?::\d+)?|127\.0\.0\.1(?::\d+)?|\{\{\w+\}\}|\$\{?\w+\}?)?(/[\w\-.~%:{}<>\[\]*$@/]*)`
+	address = `(https?://[^/\s` + "`" + `]+|localhost(?::\d+)?|127\.0\.0\.1(?::\d+)?|\{\{\w+\}\}|\$\{?\w+\}?|[A-Z]+_[A-Z_]+)?(/[\w\-.~%:{}<>\[\]*$@/]*)`
 )
 
 var (
@@ -20,12 +20,15 @@ var (
 	pathMethod  = regexp.MustCompile("(?:^|\\| )`?" + address + "`?(?: \\|| [-–—(]|:) ?`?((?:(?:" + verb + ")\\b[ ,/`]*)+)(?:\\||\\)|$)")
 	barePath    = regexp.MustCompile("(?:^|[ `])" + address)
 	lowerMethod = regexp.MustCompile("(?i)(?:^|\\| |`)(" + verb + ")`?(?: \\|)? `?/")
+	moreVerbs   = regexp.MustCompile(`^/(` + verb + `)\b`)
+	verbsAlone  = regexp.MustCompile("^((?:`?(?:" + verb + ")\\b`?[ ,]*)+)($|[:|(–—-]| [a-zA-Z])")
+	pathAlone   = regexp.MustCompile("^`?" + address + "`?:?$")
 	curlTarget  = regexp.MustCompile(`[\s"'=]` + address)
 	curlMethod  = regexp.MustCompile(`(?:-X|--request)[ =]*["']?(\w+)`)
 	curlBody    = regexp.MustCompile(`\s(-d|--data[\w-]*|-F|--form|--json)\b`)
 	curlGet     = regexp.MustCompile(`\s(-G|--get)\b`)
 	hostHeader  = regexp.MustCompile(`(?mi)^host: *(\S+)`)
-	ownHost     = regexp.MustCompile(`^(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|[\w.-]*\bexample\.(com|org)|[<{$].*)(:\S+)?$|^$`)
+	ownHost     = regexp.MustCompile(`^(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|[\w.-]*\bexample\.(com|org)|[<{$].*|[A-Z_]+)(:\S+)?$|^$`)
 	baseAddress = regexp.MustCompile("(?i)(?:\\bbase[ _-]?(?:url|path|uri)|\\bprefix(?:ed)?|\\b(?:mounted|served|live|are|is) (?:at|under)|\\brelative to|\\b(?:routes|endpoints|paths|API) under)\\b[^/`]{0,30}?[ `]+" + address)
 	baseHeading = regexp.MustCompile(`(?i)^\W*base[ _-]?(url|path|uri)\W*$`)
 
@@ -46,11 +49,11 @@ func foreignHost(block string) bool {
 // readBases notes the base paths that a passage gives, and returns the hosts that it calls the project's.
 func (s *Spec) readBases(p passage) (hosts []string) {
 	found := baseAddress.FindAllStringSubmatch(p.text, -1)
-	if baseHeading.MatchString(p.nearest()) {
+	if baseHeading.MatchString(p.section()) {
 		found = barePath.FindAllStringSubmatch(p.text, 1)
 	}
 	for _, m := range found {
-		if strings.Contains(strings.ToLower(m[0]+p.nearest()), "base") || ownHost.MatchString(m[1]) {
+		if strings.Contains(strings.ToLower(m[0]+p.section()), "base") || ownHost.MatchString(m[1]) {
 			s.addBase(trimmed(m[2]))
 			hosts = append(hosts, m[1])
 		}
@@ -72,7 +75,9 @@ func trimmed(path string) string {
 
 func endpointsIn(p passage, hosts []string) (claims []Claim) {
 	code := p.language != ""
-	if !strings.Contains(p.text, "/") || code && !isShell(p.language) && p.language != "http" {
+	if !strings.Contains(p.text, "/") {
+		return methodsUnderPath(p)
+	} else if code && !isShell(p.language) && p.language != "http" {
 		return nil
 	}
 	text := p.text
@@ -80,10 +85,10 @@ func endpointsIn(p passage, hosts []string) (claims []Claim) {
 		text = lowerMethod.ReplaceAllStringFunc(text, strings.ToUpper)
 	}
 	add := func(m mention, methods []string, host, path string) {
-		if m.denied() || !ownHost.MatchString(host) && !slices.Contains(hosts, host) || strings.HasPrefix(path, "//") || strings.Contains(path, "/...") {
+		if m.denied() || !ownHost.MatchString(host) && !slices.Contains(hosts, host) || strings.HasPrefix(path, "//") || strings.Contains(path, "/...") || moreVerbs.MatchString(path) {
 			return
 		}
-		example := host != "" || exampleBefore.MatchString(m.before) || exampleBefore.MatchString(p.nearest()) || strings.Contains(m.after, "HTTP/1")
+		example := host != "" || exampleBefore.MatchString(m.before) || exampleBefore.MatchString(p.section()) || strings.Contains(m.after, "HTTP/1")
 		for _, method := range methods {
 			claims = append(claims, Claim{
 				Kind: Endpoint, Words: []string{method, surface.Normal(trimmed(path))}, Line: p.line,
@@ -113,6 +118,18 @@ func endpointsIn(p passage, hosts []string) (claims []Claim) {
 				add(m, []string{""}, "", path)
 			}
 		}
+	}
+	return claims
+}
+
+// methodsUnderPath reads an entry that names only methods, under a heading that is their path.
+func methodsUnderPath(p passage) (claims []Claim) {
+	methods, path := verbsAlone.FindStringSubmatch(p.text), pathAlone.FindStringSubmatch(p.section())
+	if methods == nil || path == nil || !p.entry || p.mention(0, len(methods[1])).denied() {
+		return nil
+	}
+	for _, method := range verbs.FindAllString(methods[1], -1) {
+		claims = append(claims, Claim{Kind: Endpoint, Words: []string{method, surface.Normal(trimmed(path[2]))}, Line: p.line, Listed: true})
 	}
 	return claims
 }

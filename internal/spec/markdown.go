@@ -3,6 +3,7 @@ package spec
 import (
 	"bytes"
 	"cmp"
+	"html"
 	"regexp"
 	"slices"
 	"sort"
@@ -23,7 +24,8 @@ const maxLine = 2000
 type passage struct {
 	text     string // with code in backticks, a row's cells between bars, and no other markup
 	line     int
-	entry    bool     // it is a heading, an item or a row
+	entry    bool // it is a heading, an item or a row
+	heading  bool
 	language string   // of a block of code, or "text" if that names none; empty in prose
 	prompts  bool     // some line of its block has a shell's prompt
 	indented bool     // in its block, or in a list within a list
@@ -34,8 +36,8 @@ func (p passage) in(section *regexp.Regexp) bool {
 	return slices.ContainsFunc(p.under, section.MatchString)
 }
 
-// nearest is the heading or the lead-in that is closest to it.
-func (p passage) nearest() string { return append([]string{""}, p.under...)[len(p.under)] }
+// section is the heading or the lead-in that is closest to it.
+func (p passage) section() string { return append([]string{""}, p.under...)[len(p.under)] }
 
 // elsewhere heads what is not asked of the project as it now is.
 var elsewhere = regexp.MustCompile(`(?i:out[- ]of[- ]scope|non[- ]?goals?|not (in scope|included|supported|planned|implemented|required|yet)|won.t (do|have|fix)` +
@@ -104,10 +106,10 @@ func (r *reader) blocks(parent ast.Node, leads []string) {
 		case *ast.Heading:
 			text := r.inline(n)
 			clear(r.headings[n.Level:])
-			if r.headings[n.Level] = text; r.title == "" {
-				r.title = text
+			if !elsewhere.MatchString(text) {
+				r.add(n, text, true, nil)
 			}
-			r.add(n, text, true, nil)
+			r.headings[n.Level], r.title = text, cmp.Or(r.title, text)
 		case *ast.Paragraph, *ast.TextBlock:
 			text := r.inline(n)
 			r.add(n, text, parent.Kind() == ast.KindListItem && n.PreviousSibling() == nil, leads)
@@ -145,7 +147,7 @@ func (r *reader) add(n ast.Node, text string, entry bool, leads []string) {
 			continue
 		}
 		sentence = part
-		r.passages = append(r.passages, passage{text: part, line: line + i, entry: entry && i == 0, indented: nested, under: under})
+		r.passages = append(r.passages, passage{text: part, line: line + i, entry: entry && i == 0, heading: n.Kind() == ast.KindHeading, indented: nested, under: under})
 	}
 }
 
@@ -209,7 +211,11 @@ func (r *reader) inline(block ast.Node) string {
 			if !entering {
 				break
 			}
-			if text.Write(util.UnescapePunctuations(n.Value(r.source))); n.SoftLineBreak() || n.HardLineBreak() {
+			written := string(n.Value(r.source))
+			if !n.IsRaw() {
+				written = html.UnescapeString(string(util.UnescapePunctuations([]byte(written))))
+			}
+			if text.WriteString(strings.ReplaceAll(written, "\n", " ")); n.SoftLineBreak() || n.HardLineBreak() {
 				text.WriteByte('\n')
 			}
 		}

@@ -40,7 +40,7 @@ func (t Tree) Listing(test *testing.T) tree.Listing {
 	require.NoError(test, err)
 	defer b.Close()
 	for name, text := range t {
-		require.NoError(test, b.Add(name, tree.Regular, 0, int64(len(text)), strings.NewReader(text)))
+		require.NoError(test, b.Add(name, tree.Regular, tree.Editable, int64(len(text)), strings.NewReader(text)))
 	}
 	base, err := b.Save(test.Context(), s, nil)
 	require.NoError(test, err)
