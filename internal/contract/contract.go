@@ -227,6 +227,7 @@ func (c *Contract) Reaches() (keys []string) {
 		"providers":     len(c.Providers) > 0,
 		"notify":        c.Notify != Notify{},
 		"prices":        len(c.Prices) > 0,
+		"spec":          c.specReaches(),
 		"dockerfile":    c.Sandbox.Dockerfile != "",
 		"setup_secrets": len(c.Sandbox.Secrets) > 0,
 		"egress":        slices.ContainsFunc(c.Sandbox.Egress, Host.local),
