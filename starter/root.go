@@ -102,6 +102,7 @@ State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
 		a.applyCommand(), a.cancelCommand(), a.resumeCommand(), a.historyCommand(), a.serverCommand(), a.doctorCommand(),
 		a.initCommand(), a.receiptCommand(), a.reportCommand(), a.benchCommand(), a.optimizeCommand(),
 		a.pauseCommand(), a.answerCommand(), a.approveCommand(), a.denyCommand(), a.gcCommand(), a.workerCommand(), a.statsCommand(),
+		a.assessCommand(),
 	)
 	return root
 }

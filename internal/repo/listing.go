@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"os"
@@ -50,17 +51,23 @@ func (l Listing) Has(name string) bool {
 	return found
 }
 
-// Text gives the start of a file, with no BOM and with LF for CRLF. It follows no link out of the tree.
+// Text is Read, with nothing for a file that cannot be read.
 func (l Listing) Text(name string) string {
+	text, _ := l.Read(name)
+	return text
+}
+
+// Read gives the start of a file, with no BOM and with LF for CRLF. It follows no link out of the tree.
+func (l Listing) Read(name string) (string, error) {
 	const most = 4 << 20
 	if !l.Has(name) {
-		return ""
+		return "", os.ErrNotExist
 	}
 	file, err := os.OpenInRoot(l.root, name)
 	if err != nil {
-		return ""
+		return "", err
 	}
 	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), most))
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(bufio.NewReaderSize(file, 32<<10), unicode.BOMOverride(transform.Nop)), most))
+	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
 }

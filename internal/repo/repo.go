@@ -36,6 +36,9 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, errors.New("git is not installed, or is not on PATH")
 	case err != nil:
 		abs, _ := filepath.Abs(dir)
+		if inside, _ := git.At(dir).Line(ctx, nil, "rev-parse", "--is-inside-git-dir"); inside == "true" {
+			return nil, fault.BadInput("%s is a bare repository or a .git folder, and has no working tree: name a checkout with --repo", abs)
+		}
 		return nil, fault.BadInput("%s is not in a git repository that git will use: run `git init`, or name one with --repo (%w)", abs, err)
 	}
 	root, err := filepath.EvalSymlinks(said)

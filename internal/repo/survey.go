@@ -122,7 +122,7 @@ func (r *Repo) paths(ctx context.Context) (tree.Manifest, error) {
 		fields := strings.Fields(head) // status, mode, id, stage
 		if fields[0] == "S" {
 			if _, err := os.Lstat(filepath.Join(r.Root, name)); err != nil {
-				return nil, fault.BadInput("%s is a sparse checkout, so a branch would hold files that no check saw: "+
+				return nil, fault.BadInput("%s is a sparse checkout, so it holds files that cannot be read or checked: "+
 					"run `git sparse-checkout disable`, or use another worktree", r.Root)
 			}
 		}
