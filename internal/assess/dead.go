@@ -1,7 +1,7 @@
 package assess
 
 import (
-	"path"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,7 +13,8 @@ import (
 type Dead struct {
 	Declared int          `json:"declared"`
 	Unused   []Dependency `json:"unused"`
-	Broken   []string     `json:"broken_manifests"` // which could not be parsed, so theirs are not counted
+	// Skipped says why a manifest is not counted, by its path.
+	Skipped map[string]string `json:"skipped"`
 }
 
 // Dependency is a package, and where it is declared.
@@ -22,36 +23,30 @@ type Dependency struct {
 	Manifest string `json:"manifest"`
 }
 
+const noManifest = "no manifest of Go, Python or JavaScript declares what this source needs"
+
 // deadDependencies would rather miss one than send a person to remove what is needed.
 func deadDependencies(in Inventory) (*Dead, string) {
 	if i := slices.IndexFunc(in.files, func(f *file) bool { return f.unreadable }); i >= 0 {
 		return nil, in.files[i].path + " could not be read, and may use any of them"
 	}
-	dead, judged := &Dead{Unused: []Dependency{}, Broken: []string{}}, false
-	peers := map[string]bool{}
+	dead, judged, all := &Dead{Unused: []Dependency{}, Skipped: map[string]string{}}, false, usesIn(in.files)
 	for _, f := range in.files {
-		if isLock(f.path) {
-			for _, name := range peersIn(f.text) {
-				peers[name] = true
-			}
-		}
-	}
-	for _, f := range in.files {
-		if !in.covers(f.path) || !isManifest(f.path) || f.role > product && f.path != path.Join(path.Dir(f.path), "setup.py") || f.role > support {
+		if !in.covers(f.path) || !isManifest(f.path) || f.role > product {
 			continue
 		}
 		m, err := readManifest(f)
 		if err != nil {
-			dead.Broken = append(dead.Broken, f.path)
+			dead.Skipped[f.path] = text.Line(err.Error(), 200)
 			continue
 		}
-		uses, found := usesUnder(in.files, path.Dir(f.path), m)
-		if !found {
+		u, hasSource := all.byLanguage[m.language]
+		if !hasSource {
 			continue
 		}
 		judged, dead.Declared = true, dead.Declared+len(m.needs)
 		for _, name := range m.needs {
-			if !uses.needs(name) && (m.language != source.JavaScript || !peers[name]) {
+			if !ecosystems[m.language].needs(u, name) && !all.name(name) {
 				dead.Unused = append(dead.Unused, Dependency{name, f.path})
 			}
 		}
@@ -59,40 +54,51 @@ func deadDependencies(in Inventory) (*Dead, string) {
 	switch {
 	case judged:
 		return dead, ""
-	case len(dead.Broken) > 0:
-		return nil, text.List(dead.Broken, 3) + " could not be parsed"
+	case len(dead.Skipped) > 0:
+		first := slices.Min(slices.Collect(maps.Keys(dead.Skipped)))
+		return nil, first + " is skipped: " + dead.Skipped[first]
 	default:
-		return nil, "there is no manifest of Go, Python or JavaScript with source to go with it"
+		return nil, noManifest
 	}
 }
 
-// uses is all that could put a manifest's packages to use.
-type uses struct {
-	language         source.Language
-	imported, quoted map[string]bool // by the ecosystem's keys
-	settings         []string
+// usage is all that could put a package to use, from anywhere in the repo: a package of a workspace
+// often declares what its siblings import.
+type usage struct {
+	byLanguage map[source.Language]uses
+	settings   []string
 }
 
-// usesUnder reports whether there is source in the manifest's language. Python's may lie anywhere, since
-// a list of requirements is as often beside its project as above it.
-func usesUnder(files []*file, dir string, m manifest) (u uses, found bool) {
-	u = uses{m.language, map[string]bool{}, map[string]bool{}, []string{m.settings}}
-	keys := ecosystems[m.language].keys
+// uses are the packages that a language's files import, and that their strings name, by its ecosystem's keys.
+type uses struct{ imported, quoted map[string]bool }
+
+func usesIn(files []*file) usage {
+	all := usage{byLanguage: map[source.Language]uses{}}
 	for _, f := range files {
-		if isSettings(f.path) && f.role < test && (within(f.path, dir) || within(dir+"/", path.Dir(f.path)) || m.language == source.Python) {
-			u.settings = append(u.settings, f.text)
+		switch {
+		case f.role >= test && f.code.Language == "":
+		case isLock(f.path):
+			all.settings = append(all.settings, strings.Join(peersIn(f.text), " "))
+		case isManifest(f.path):
+			m, _ := readManifest(f) // one that is broken is reported where it is judged
+			all.settings = append(all.settings, m.settings)
+			continue
+		case f.text != "":
+			all.settings = append(all.settings, f.text)
 		}
-		if f.code.Language != m.language || m.language != source.Python && !within(f.path, dir) {
+		if f.code.Language == "" {
 			continue
 		}
-		found = true
+		u, begun := all.byLanguage[f.code.Language]
+		if !begun {
+			u = uses{map[string]bool{}, map[string]bool{}}
+			all.byLanguage[f.code.Language] = u
+		}
+		keys := ecosystems[f.code.Language].keys
 		for _, imported := range f.code.Imports {
 			for _, key := range keys(imported.Path) {
 				u.imported[key] = true
 			}
-		}
-		if isManifest(f.path) {
-			continue
 		}
 		for _, quoted := range f.code.Quoted {
 			for _, key := range keys(quoted) {
@@ -100,27 +106,11 @@ func usesUnder(files []*file, dir string, m manifest) (u uses, found bool) {
 			}
 		}
 	}
-	return u, found
+	return all
 }
 
-func (u uses) needs(name string) bool {
-	e := ecosystems[u.language]
-	return e.needs(u, name) || slices.ContainsFunc(u.settings, func(text string) bool { return mentions(text, name) || mentions(text, strings.ToLower(name)) })
-}
-
-// mentions reports whether a name stands in a text as a whole, and not as a part of another.
-func mentions(text, name string) bool {
-	const ofNames = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	for from := 0; name != ""; {
-		at := strings.Index(text[from:], name)
-		if at < 0 {
-			break
-		}
-		at += from
-		from = at + len(name)
-		if !strings.ContainsAny(text[max(at-1, 0):at]+text[from:min(from+1, len(text))], ofNames) {
-			return true
-		}
-	}
-	return false
+// name reports whether any settings do.
+func (all usage) name(name string) bool {
+	lower := strings.ToLower(name)
+	return slices.ContainsFunc(all.settings, func(text string) bool { return mentions(text, name) || lower != name && mentions(text, lower) })
 }

@@ -56,7 +56,7 @@ const (
 	// sweep is the number of files from which a commit is taken for a reformatting, which says nothing of any one.
 	sweep = 100
 
-	noGraph = "imports are read only in Go, Python, JavaScript and TypeScript, and there is no such module"
+	noGraph = "too little is in Go, Python, JavaScript or TypeScript, whose imports can be read"
 )
 
 // churn also gives each module its changes. Like the other signs, it is nil with a reason, or has none.
@@ -84,8 +84,16 @@ func churn(in Inventory, modules []*module) (*Churn, string) {
 	return &Churn{len(in.edits), len(changed), most(changed, 2, func(m *module) int { return *m.changes })}, ""
 }
 
+// graphed gives the modules whose imports are read, unless they are so few that their figures would mislead.
+func graphed(modules []*module) []*module {
+	if read := those(modules, (*module).importsRead); 10*linesOf(read) >= linesOf(modules) {
+		return read
+	}
+	return nil
+}
+
 func coupling(modules []*module) (*Coupling, string) {
-	if modules = those(modules, (*module).importsRead); len(modules) == 0 {
+	if modules = graphed(modules); len(modules) == 0 {
 		return nil, noGraph
 	}
 	c := &Coupling{Modules: len(modules), Lines: linesOf(modules), Hubs: most(modules, 2, func(m *module) int { return m.users }), Cycles: [][]string{}}
@@ -103,7 +111,7 @@ func coupling(modules []*module) (*Coupling, string) {
 }
 
 func untested(modules []*module) (*Untested, string) {
-	if modules = those(modules, (*module).importsRead); len(modules) == 0 {
+	if modules = graphed(modules); len(modules) == 0 {
 		return nil, noGraph
 	}
 	bare := those(modules, func(m *module) bool { return m.tests == None })

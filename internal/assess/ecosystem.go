@@ -37,14 +37,35 @@ func nodeKeys(imported string) []string {
 	return []string{imports.Package(imported)}
 }
 
-// nodeUnimported are the packages that do their work with no import: types, programs, what a tool loads
-// by a short name, what a compiler's output needs, and the drivers and engines that a library picks.
-var nodeUnimported = regexp.MustCompile(`^@(types|babel|swc|emotion|angular|popperjs)/|^@nestjs/platform-|(^|[/-])(plugins?|preset|loader|config|cli|polyfills?|scripts|theme|adapter)($|[/-])` +
-	`|^(typescript|tslib|ts-node|react|react-dom|react-native-.*|core-js|regenerator-runtime|reflect-metadata|rxjs|zone\.js|sharp|sass|node-sass|less|postcss|autoprefixer` +
-	`|npm-run-all2?|pg|pg-hstore|mysql2?|(better-)?sqlite3|tedious|ejs|pug|jade|hbs|handlebars|bufferutil|utf-8-validate|encoding)$`)
+// companions are, by the key of a library, the packages that it loads for its user or brings with it.
+type companions map[string]string
+
+func (c companions) serve(u uses, name string) bool {
+	for library, names := range c {
+		if u.imported[library] && slices.Contains(strings.Fields(names), name) {
+			return true
+		}
+	}
+	return false
+}
+
+const nodeDrivers = "pg pg-hstore mysql mysql2 mariadb sqlite3 better-sqlite3 tedious mssql oracledb"
+
+var (
+	// nodeUnimported do their work with no import: types, programs, what a tool loads by a short name, and
+	// what a compiler's output needs.
+	nodeUnimported = regexp.MustCompile(`^@(types|babel|swc|angular|mdx-js)/|^@nestjs/platform-|(^|[/-])(plugins?|preset|loader|config|cli|polyfills?|scripts|theme|adapter)($|[/-])` +
+		`|^(typescript|tslib|ts-node|react|react-dom|react-native-.*|core-js|regenerator-runtime|sass|node-sass|less|postcss|autoprefixer|npm-run-all2?)$`)
+	nodeCompanions = companions{
+		"sequelize": nodeDrivers, "knex": nodeDrivers, "typeorm": nodeDrivers + " reflect-metadata",
+		"express": "ejs pug jade hbs", "next": "sharp", "astro": "sharp", "ws": "bufferutil utf-8-validate", "node-fetch": "encoding",
+		"@mui/material": "@emotion/react @emotion/styled", "bootstrap": "@popperjs/core popper.js jquery",
+		"@angular/core": "rxjs zone.js", "@nestjs/common": "rxjs reflect-metadata class-transformer class-validator",
+	}
+)
 
 func nodeNeeds(u uses, name string) bool {
-	return u.imported[name] || u.quoted[name] || nodeUnimported.MatchString(name)
+	return u.imported[name] || u.quoted[name] || nodeUnimported.MatchString(name) || nodeCompanions.serve(u, name)
 }
 
 var unseparated = strings.NewReplacer("-", "", "_", "", ".", "")
@@ -59,19 +80,26 @@ func pythonKeys(imported string) []string {
 }
 
 var (
-	// pythonUnimported are servers, drivers, tools and plugins, what a framework uses if it is there, and
-	// what a frozen list has only because another package needs it.
-	pythonUnimported = regexp.MustCompile(`^(pytest|flake8|types|sphinx|sphinxcontrib|mkdocs|backports|psycopg2?|opentelemetry|nvidia|jupyter)($|-)|-(stubs|binary|cli)$|^(` +
-		`gunicorn|uvicorn|uwsgi|daphne|hypercorn|waitress|gevent|eventlet|greenlet|uvloop|httptools|watchfiles|supervisor|flower` +
-		`|asyncpg|aiosqlite|aiomysql|mysqlclient|pymysql|pyodbc|redis|hiredis|pymemcache|pylibmc|lxml|html5lib|openpyxl|xlrd|pyarrow|pillow` +
-		`|email-validator|python-multipart|python-dotenv|bcrypt|argon2-cffi|cryptography|brotli|tzdata|pytz|jinja2` +
-		`|pip|setuptools|wheel|black|isort|ruff|mypy|pylint|coverage|tox|pre-commit|ipython|ipykernel` +
-		`|asgiref|sqlparse|werkzeug|itsdangerous|markupsafe|blinker|click|colorama|certifi|chardet|charset-normalizer|idna|urllib3|six|cffi|pycparser` +
-		`|typing-extensions|importlib-metadata|zipp|packaging|anyio|sniffio|h11|starlette|pydantic-core|annotated-types|soupsieve|mako|jmespath|botocore|s3transfer)$`)
+	// pythonUnimported are servers, drivers, tools and their plugins.
+	pythonUnimported = regexp.MustCompile(`^(pytest|flake8|types|sphinx|sphinxcontrib|mkdocs|backports|psycopg2?|opentelemetry|nvidia|jupyter)($|-)|-(stubs|cli)$|^(` +
+		`gunicorn|uvicorn|uwsgi|daphne|hypercorn|waitress|gevent|eventlet|uvloop|httptools|supervisor|flower` +
+		`|asyncpg|aiosqlite|aiomysql|mysqlclient|pymysql|pyodbc|hiredis|cffi|tzdata|colorama|typing-extensions|importlib-metadata|zipp` +
+		`|pip|setuptools|wheel|packaging|black|isort|ruff|mypy|pylint|coverage|tox|pre-commit|ipython|ipykernel)$`)
+	pythonCompanions = companions{
+		"django":     "asgiref sqlparse pytz pillow redis pymemcache pylibmc bcrypt argon2-cffi",
+		"flask":      "werkzeug jinja2 markupsafe itsdangerous click blinker python-dotenv",
+		"fastapi":    "starlette pydantic pydantic-core annotated-types anyio sniffio h11 idna click httpx jinja2 python-multipart email-validator python-dotenv",
+		"pydantic":   "pydantic-core annotated-types email-validator python-dotenv",
+		"requests":   "certifi chardet charset-normalizer idna urllib3 pysocks brotli",
+		"pandas":     "numpy python-dateutil six pytz openpyxl xlrd xlsxwriter pyarrow lxml tabulate",
+		"sqlalchemy": "greenlet", "alembic": "mako", "celery": "redis kombu billiard vine amqp", "boto3": "botocore jmespath s3transfer",
+		"bs4": "soupsieve lxml html5lib", "jinja2": "markupsafe", "jwt": "cryptography", "passlib": "bcrypt argon2-cffi",
+		"cryptography": "pycparser", "wtforms": "email-validator", "dateutil": "six",
+	}
 
 	// pythonModules are those whose package has another name altogether.
 	pythonModules = invert(map[string]string{
-		"bs4": "beautifulsoup4", "sklearn": "scikit-learn", "skimage": "scikit-image", "google": "protobuf", "fitz": "pymupdf",
+		"bs4": "beautifulsoup4", "pil": "pillow", "sklearn": "scikit-learn", "skimage": "scikit-image", "google": "protobuf", "fitz": "pymupdf",
 		"cv2": "opencv-python opencv-python-headless opencv-contrib-python", "crypto": "pycryptodome pycrypto", "cryptodome": "pycryptodomex",
 		"mysqldb": "mysql-python", "win32api": "pywin32", "gi": "pygobject", "wx": "wxpython", "bio": "biopython", "osgeo": "gdal",
 		"restframeworksimplejwt": "djangorestframework-simplejwt", "oauth2provider": "django-oauth-toolkit", "socialdjango": "social-auth-app-django",
@@ -94,5 +122,6 @@ func pythonNeeds(u uses, name string) bool {
 			return true
 		}
 	}
-	return pythonUnimported.MatchString(name) || slices.ContainsFunc(strings.Split(core, "-"), func(part string) bool { return u.imported[part] })
+	return pythonUnimported.MatchString(name) || pythonCompanions.serve(u, name) ||
+		slices.ContainsFunc(strings.Split(core, "-"), func(part string) bool { return u.imported[part] })
 }

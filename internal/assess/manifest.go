@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -17,7 +18,7 @@ import (
 // manifest is what a file says that its project needs in order to run. What it needs for development is
 // mostly programs, which nothing imports.
 type manifest struct {
-	language source.Language
+	language source.Language // empty: the file does not say what is needed
 	needs    []string
 	settings string // the rest of the file that may put one to use
 }
@@ -37,11 +38,16 @@ func readManifest(f *file) (manifest, error) {
 	if read := manifestReaders[path.Base(f.path)]; read != nil {
 		return read(f.path, f.text)
 	}
-	if strings.Contains(f.text, "# via") { // compiled from another, with all that its packages need
-		return manifest{language: source.Python}, nil
+	if strings.Contains(f.text, "# via") || len(secondHand.FindAllString(f.text, 2)) == 2 {
+		return manifest{}, errFrozen
 	}
 	return manifest{language: source.Python, needs: requirements(strings.Split(f.text, "\n"))}, nil
 }
+
+// secondHand matches the pin of a package that hardly anybody asks for. Two are the sign of `pip freeze`.
+var secondHand = regexp.MustCompile(`(?im)^(asgiref|certifi|charset.normalizer|idna|itsdangerous|markupsafe|pycparser|pydantic.core|sniffio|soupsieve|sqlparse|urllib3|zipp)==`)
+
+var errFrozen = errors.New("it also pins what its packages need")
 
 func readGoMod(name, text string) (manifest, error) {
 	m := manifest{language: source.Go}
@@ -81,32 +87,34 @@ func readPythonTables(name, text string) (manifest, error) {
 		entries = append(entries, slices.Sorted(maps.Keys(table))...)
 	}
 	tools, _ := document["tool"].(map[string]any)
-	return manifest{source.Python, requirements(entries), fmt.Sprint(slices.Sorted(maps.Keys(tools)), document.Select("project > *scripts"), document["scripts"])}, err
+	m := manifest{needs: requirements(entries), settings: fmt.Sprint(slices.Sorted(maps.Keys(tools)), document.Select("project > *scripts"), document["scripts"])}
+	if len(entries) > 0 || document["project"] != nil && !strings.Contains(fmt.Sprint(document.Select("project > dynamic")), "dependencies") {
+		m.language = source.Python
+	}
+	return m, err
 }
 
 var installRequires = regexp.MustCompile(`(?m)^install[_-]requires *[=:](.*\n?(?:[ \t].*\n?|\n)*)`)
 
-func readSetupCfg(_, text string) (manifest, error) {
-	m := manifest{language: source.Python}
+func readSetupCfg(_, text string) (m manifest, _ error) {
 	if list := installRequires.FindStringSubmatch(text); list != nil && !strings.Contains(list[1], "file:") {
-		m.needs = requirements(strings.Split(list[1], "\n"))
+		m.language, m.needs = source.Python, requirements(strings.Split(list[1], "\n"))
 	}
 	return m, nil
 }
 
-func readSetupPy(name, text string) (manifest, error) {
-	var entries []string
+func readSetupPy(name, text string) (m manifest, _ error) {
 	for item := range source.All(source.Read(name, []byte(text)).Items) {
 		if len(item.Nodes) != 3 || !strings.EqualFold(item.Nodes[0].Text, "install_requires") || !item.Nodes[2].Is("[", "(") {
 			continue
 		}
 		for _, element := range item.Nodes[2].Items {
 			if element.Nodes[0].Kind == source.String {
-				entries = append(entries, element.Nodes[0].Text)
+				m.language, m.needs = source.Python, append(m.needs, requirements([]string{element.Nodes[0].Text})...)
 			}
 		}
 	}
-	return manifest{language: source.Python, needs: requirements(entries)}, nil
+	return m, nil
 }
 
 // requirement is a name, then its extras, versions, markers or place. An option, a path or a URL is not one.
@@ -119,39 +127,4 @@ func requirements(entries []string) (names []string) {
 		}
 	}
 	return names
-}
-
-func isLock(name string) bool {
-	return slices.Contains([]string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"}, path.Base(name))
-}
-
-// peersIn gives the packages that, by a lock file of npm, pnpm or Yarn, others expect their user to install.
-func peersIn(lock string) (peers []string) {
-	outer := -1 // the indent of the list that is open
-	for line := range strings.Lines(lock) {
-		entry := strings.TrimLeft(line, " \t")
-		key, _, _ := strings.Cut(entry, ":")
-		key = strings.Trim(key, `"'`)
-		switch indent := len(line) - len(entry); {
-		case outer >= 0 && indent > outer:
-			peers = append(peers, key)
-		case strings.HasPrefix(key, "peerDependencies"):
-			outer = indent
-		default:
-			outer = -1
-		}
-	}
-	return peers
-}
-
-var settingsTypes = strings.Fields(`.yml .yaml .toml .ini .cfg .conf .json .jsonc .mk .sh .bash .service .dockerfile .css .scss .sass .less .html .ejs .pug .mdx .ipynb`)
-
-// isSettings reports whether a file is of a kind that may run or load a package without an import.
-func isSettings(name string) bool {
-	base := strings.ToLower(path.Base(name))
-	if isManifest(name) || strings.Contains(base, "lock") || base == ".pre-commit-config.yaml" || strings.HasPrefix(base, "dependabot") || strings.Contains(base, "renovate") {
-		return false // these list packages, whether or not they are used
-	}
-	return slices.Contains(settingsTypes, path.Ext(base)) || strings.HasPrefix(base, "dockerfile") || strings.HasPrefix(base, ".") && strings.HasSuffix(base, "rc") ||
-		base == "makefile" || base == "procfile" || base == "justfile"
 }

@@ -63,14 +63,14 @@ func place(f facts) *Maturity {
 	return m
 }
 
-// graphed reports whether the graph has enough of the product to speak for it.
-func (f facts) graphed() bool { return f.Coupling != nil && 2*f.Coupling.Lines >= f.lines }
+// mostlyRead reports whether the graph has enough of the product to speak for it.
+func (f facts) mostlyRead() bool { return f.Coupling != nil && 2*f.Coupling.Lines >= f.lines }
 
-const ungraphed = "imports cannot be read in most of the code"
+const mostlyUnread = "imports cannot be read in most of the code"
 
 func (f facts) reach(level, percent int) Rule {
-	rule := Rule{level, fmt.Sprintf("tests reach at least %d%% of lines", percent), nil, ungraphed}
-	if f.graphed() {
+	rule := Rule{level, fmt.Sprintf("tests reach at least %d%% of lines", percent), nil, mostlyUnread}
+	if f.mostlyRead() {
 		reached, all := f.Untested.OfLines-f.Untested.Lines, f.Untested.OfLines
 		rule.Met, rule.Found = new(100*reached >= percent*all), fmt.Sprintf("%d%%", 100*reached/all)
 	}
@@ -78,11 +78,11 @@ func (f facts) reach(level, percent int) Rule {
 }
 
 func (f facts) cycles(level, percent int) Rule {
-	rule := Rule{level, fmt.Sprintf("at most %d%% of lines are in import cycles", percent), nil, ungraphed}
+	rule := Rule{level, fmt.Sprintf("at most %d%% of lines are in import cycles", percent), nil, mostlyUnread}
 	if percent == 0 {
 		rule.Rule = "there is no import cycle"
 	}
-	if c := f.Coupling; f.graphed() {
+	if c := f.Coupling; f.mostlyRead() {
 		rule.Met, rule.Found = new(100*c.LinesInCycles <= percent*c.Lines), fmt.Sprintf("%d%%", Percent(c.LinesInCycles, c.Lines))
 		if percent == 0 {
 			rule.Found = text.Count(len(c.Cycles), "cycle")

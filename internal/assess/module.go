@@ -65,7 +65,7 @@ func modulesOf(files []*file) []*module {
 // examples if there is nothing else, and either if the product imports it.
 func productOf(files []*file) (picked []*file) {
 	const small = 1000 // lines
-	files = slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f.role > support || f.lines == 0 })
+	files = slices.DeleteFunc(slices.Clone(files), func(f *file) bool { return f.role > support || f.lines == 0 || isManifest(f.path) })
 	lines, last := map[role]int{}, product
 	for _, f := range files {
 		lines[f.role] += f.lines
@@ -82,6 +82,9 @@ func productOf(files []*file) (picked []*file) {
 		} else {
 			rest[f.module()] = append(rest[f.module()], f)
 		}
+	}
+	for _, f := range picked {
+		delete(rest, f.module()) // a generator that lies in a package of Go is no part of it
 	}
 	for i := 0; i < len(picked); i++ {
 		for _, link := range picked[i].links {

@@ -87,7 +87,7 @@ func readFiles(ctx context.Context, t tree, folder string, said marks) []*file {
 // matters reports whether a file is worth reading. A copy of a library is, for what it imports, unless
 // a package manager put it there.
 func (f *file) matters() bool {
-	if f.role == fixture || installed(f.path) {
+	if f.role == fixture || f.role == vendored && installed(f.path) {
 		return false
 	}
 	return f.language != "" || path.Ext(f.path) == "" || isManifest(f.path) || isLock(f.path) || isSettings(f.path)
@@ -102,7 +102,8 @@ func (f *file) take(text string, said marks) {
 	if f.language == "" {
 		f.language = interpreterOf(text)
 	}
-	if isManifest(f.path) || isLock(f.path) || isSettings(f.path) {
+	const mostSettings = 256 << 10 // any more is data
+	if isManifest(f.path) || isLock(f.path) || isSettings(f.path) && (len(text) < mostSettings || path.Ext(f.path) == ".ipynb") {
 		f.text = text
 	}
 	if f.language == "" {

@@ -23,7 +23,7 @@ const (
 var (
 	// folders give a role at any depth.
 	folders = invert(map[role]string{
-		support:   "migrations .storybook storybook",
+		support:   "alembic .storybook storybook",
 		test:      "test tests __tests__ __mocks__ e2e cypress testutil testutils",
 		fixture:   "testdata test_data fixtures __fixtures__ __snapshots__",
 		generated: "generated __generated__ .next .nuxt",
@@ -32,17 +32,17 @@ var (
 	// topFolders give one only at the top of a project: deeper, they are as likely a part of it.
 	topFolders = invert(map[role]string{
 		tooling: "script scripts tools tooling hack hacking ci build packaging setup",
-		support: "doc docs example examples _examples sample samples demo demos playground playgrounds bench benches benchmark benchmarks benchmarking",
+		support: "doc docs example examples _examples sample samples demo demos playground playgrounds bench benches benchmark benchmarks benchmarking benchsuite",
 		test:    "spec testing",
 	})
 	installations = []string{"node_modules", "bower_components", "site-packages", ".venv", "venv", ".tox", ".yarn", "Godeps", "Pods"}
 
 	// names give a role by a file's own name.
 	names = map[role]*regexp.Regexp{
-		support: regexp.MustCompile(`^(\..*|.*\.(config|conf|stories)\.\w+|.*\.d\.[cm]?ts|.*\.pyi|(setup|manage|runtests|noxfile|[aw]sgi)\.py|(?i:gruntfile|gulpfile)\.\w+|webpack\..*|build\.rs|gradlew|mvnw)$`),
+		support: regexp.MustCompile(`^(\..*|.*\.(config|conf|stories)\.\w+|.*\.d\.[cm]?ts|.*\.pyi|(manage|runtests|noxfile|[aw]sgi)\.py|(?i:gruntfile|gulpfile)\.\w+|webpack\..*|build\.rs|gradlew|mvnw)$`),
 		test: regexp.MustCompile(`^(.*_test\.\w+|test_.*\.(py|sh|c|cc|cpp|rb|js)|tests?\.(py|rs|[cm]?[jt]s)|test-.*\.[cm]?[jt]s|conftest\.py|.*[._-](test|spec|cy)\.([cm]?[jt]sx?|rb)` +
-			`|.*[a-z]Tests?\.(java|kt|cs|php|swift|scala)|(setupTests|(jest|vitest)[.-]setup)\.\w+)$`),
-		generated: regexp.MustCompile(`^(.*([.-]min\.js|\.bundle\.js|\.pb\.\w+|_pb2(_grpc)?\.pyi?|\.(gen|generated)\.\w+)|\.pnp\..*)$`),
+			`|.+Tests?\.(java|kt|cs|php|swift|scala)|(setupTests|(jest|vitest)[.-]setup)\.\w+)$`),
+		generated: regexp.MustCompile(`^(.*([.-](min|bundle)\.js|\.pb\.\w+|_pb2(_grpc)?\.pyi?|\.(gen|generated)\.\w+)|\.pnp\..*)$`),
 		vendored:  regexp.MustCompile(`^(jquery|bootstrap|modernizr)([.-](ui|slim|bundle|custom|[\d.]+))*\.js$`),
 	}
 )
@@ -68,14 +68,20 @@ func (m marks) allows(name string, r role) bool {
 type layout struct {
 	folder string
 	tops   map[string]bool // of projects
+	sites  map[string]bool // of documentation, whatever they are called
+	typed  map[string]bool // the files of TypeScript, less their extensions
 	said   marks
 }
 
 func newLayout(paths []string, folder string, said marks) layout {
-	l := layout{folder, map[string]bool{".": true, folder: true}, said}
+	l := layout{folder, map[string]bool{".": true, folder: true}, map[string]bool{}, map[string]bool{}, said}
 	for _, name := range paths {
 		if slices.Contains([]string{"go.mod", "package.json", "pyproject.toml", "setup.py", "Cargo.toml", "pom.xml", "Gemfile"}, path.Base(name)) {
 			l.tops[path.Dir(name)] = true
+		} else if stem(name) == "docusaurus.config" {
+			l.sites[path.Dir(name)] = true
+		} else if source, is := strings.CutSuffix(name, ".ts"); is {
+			l.typed[source] = true
 		}
 	}
 	return l
@@ -95,6 +101,9 @@ func (l layout) roleOf(name string) (r role) {
 		}
 	}
 	language := languageOf(name)
+	if compiled, is := strings.CutSuffix(name, ".js"); is && l.typed[compiled] {
+		take(generated)
+	}
 	for dir := path.Dir(name); dir != "." && dir != l.folder; dir = path.Dir(dir) {
 		base := path.Base(dir)
 		take(max(folders[base], folders[strings.ToLower(base)]))
@@ -103,6 +112,8 @@ func (l layout) roleOf(name string) (r role) {
 			take(generated)
 		case strings.HasSuffix(base, ".Tests"):
 			take(test)
+		case l.sites[dir], strings.HasSuffix(base, "migrations"):
+			take(support)
 		case !l.tops[path.Dir(dir)]:
 		case strings.HasPrefix(base, "."):
 			take(support)
@@ -111,7 +122,7 @@ func (l layout) roleOf(name string) (r role) {
 		}
 	}
 	for seems, pattern := range names {
-		if language != "" && seems > r && pattern.MatchString(path.Base(name)) {
+		if (language != "" || path.Ext(name) == "") && seems > r && pattern.MatchString(path.Base(name)) {
 			take(seems)
 		}
 	}
@@ -121,7 +132,7 @@ func (l layout) roleOf(name string) (r role) {
 var (
 	// stamp is what a generator writes in a comment at the top of its output.
 	stamp = regexp.MustCompile(`(?im)^\s*(//|#|/?\*+|--|""").*(@generated\b|\bgenerated\b.*\bdo not (edit|modify)|\bdo not (edit|modify)\b.*\bgenerated\b` +
-		`|\b(file|code) (is|was|has been) (auto(matically)?[- ]?)?generated\b)|^(//|#|/?\*+|\s\*)\W*(auto(matically)?[- ]?generated|generated (by|from))\b`)
+		`|\b(file|code) (is|was|has been) (auto(matically)?[- ]?)?generated\b)|^(//|#|/?\*+|\s\*)\W*(?-i:Auto(matically)?[- ]?[Gg]enerated|AUTO[- ]?GENERATED|Generated (by|from))\b`)
 	// banner is what a released library keeps at its top, with its version.
 	banner = regexp.MustCompile(`^\s*/\*(!|\*?\s[^/]*@license)[^/]*\sv?\d+\.\d+\.\d+`)
 )
@@ -133,7 +144,9 @@ func (m marks) review(f *file, text string) role {
 	switch {
 	case f.language == "JavaScript" && banner.MatchString(head):
 		seems = vendored
-	case strings.Contains(strings.ToLower(head), "generated") && stamp.MatchString(head), len(text) > 10*longestLine && len(text) > longestLine*f.lines:
+	case strings.Contains(strings.ToLower(head), "generated") && stamp.MatchString(head),
+		strings.HasPrefix(head, "/******/"), strings.HasPrefix(head, `(window["webpackJsonp`),
+		len(text) > 10*longestLine && len(text) > longestLine*f.lines:
 		seems = generated
 	case f.language == "Go" && strings.Contains(head, "go:build ignore"):
 		seems = support

@@ -50,7 +50,7 @@ func findTests(files []*file, modules []*module) {
 	}
 	django := slices.ContainsFunc(tests, usesDjangoClient)
 	for _, m := range modules {
-		if direct[m.path] || django && path.Base(m.path) == "urls.py" {
+		if direct[m.path] || django && slices.Contains(djangoLoads, path.Base(m.path)) {
 			reach(m.path)
 		}
 	}
@@ -96,6 +96,9 @@ func subjects(tests []*file, modules []*module) map[string]bool {
 	}
 	return direct
 }
+
+// djangoLoads are the modules that Django finds by their names.
+var djangoLoads = []string{"urls.py", "apps.py", "settings.py"}
 
 // usesDjangoClient reports whether a test can ask for a page, and so reach views that it never imports.
 func usesDjangoClient(t *file) bool {

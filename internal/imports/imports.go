@@ -22,6 +22,8 @@ type File struct {
 	Quoted []string
 	// Logic means that it has a function or a branch, and not only data and names.
 	Logic bool
+
+	extendsPath bool // it adds to sys.path, so it may import a module of any folder
 }
 
 // Import is one as it was written.

@@ -17,6 +17,8 @@ func readPython(ts tokens) (f File) {
 		switch {
 		case t.quoted:
 			f.quote(t.text)
+		case t.is("sys.path.append", "sys.path.insert"):
+			f.extendsPath = true
 		case t.is("def", "if", "for", "while"):
 			f.Logic = true
 		case begins && t.is("import"):
@@ -48,13 +50,16 @@ func importedNames(ts tokens) (names []string) {
 type pythonPath struct {
 	files map[string]bool
 	roots map[string][]string // by the name of a top-level package, the folders that hold one
+	loose map[string][]string // likewise for a module that is in no package
 }
 
 func newPythonPath(paths []string, files map[string]bool, public func(string) bool) pythonPath {
-	p := pythonPath{files, map[string][]string{}}
+	p := pythonPath{files, map[string][]string{}, map[string][]string{}}
 	for _, name := range paths {
 		if dir := path.Dir(name); path.Base(name) == "__init__.py" && public(name) && !p.inPackage(dir) {
 			p.roots[path.Base(dir)] = append(p.roots[path.Base(dir)], path.Dir(dir))
+		} else if module, is := strings.CutSuffix(path.Base(name), ".py"); is && !p.isPackage(dir) && public(name) {
+			p.loose[module] = append(p.loose[module], dir)
 		}
 	}
 	return p
@@ -71,6 +76,11 @@ func (p pythonPath) links(name string, f File) (links []Link) {
 	for dir := range above(name) {
 		if !p.isPackage(dir) {
 			near = append(near, dir, path.Join(dir, "src"), path.Join(dir, "lib"))
+		}
+	}
+	if f.extendsPath {
+		for _, imported := range f.Imports {
+			near = append(near, p.loose[imported.Path]...)
 		}
 	}
 	if links = p.imported(name, f, near); len(links) == 0 {

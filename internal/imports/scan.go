@@ -1,6 +1,7 @@
 package imports
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -49,6 +50,7 @@ func scan(text string, language source.Language) tokens {
 		case !python && strings.HasPrefix(text, "/*"):
 			_, rest, _ := strings.Cut(text[2:], "*/")
 			size = len(text) - len(rest)
+			ts = append(ts, documentedImports(text[:size])...)
 		case python && (strings.HasPrefix(text, `"""`) || strings.HasPrefix(text, "'''")):
 			_, size = literal(text, 3, text[:3])
 			t.quoted = true // and empty: it is prose
@@ -83,6 +85,18 @@ func scan(text string, language source.Language) tokens {
 			ts, first = append(ts, t), false
 		}
 		text = text[size:]
+	}
+	return ts
+}
+
+var jsDocImport = regexp.MustCompile(`(?:\bimport\(|@import\b[^'"]*)['"]([^'"]+)`)
+
+// documentedImports gives, as strings, what a comment of JSDoc takes types from.
+func documentedImports(comment string) (ts tokens) {
+	if strings.HasPrefix(comment, "/**") && strings.Contains(comment, "import") {
+		for _, m := range jsDocImport.FindAllStringSubmatch(comment, -1) {
+			ts = append(ts, token{text: m[1], quoted: true})
+		}
 	}
 	return ts
 }

@@ -87,8 +87,7 @@ func start(a assess.Assessment) string {
 	if more := len(a.Start) - fewCandidates; more > 0 {
 		list += line("and %d more, which --json lists", more)
 	}
-	return list + "\n" + line("Next: in proofloop.yaml, set `recipe: %s`, an objective for %s, and `boundaries` that", a.Next.Recipe, a.Next.Module) +
-		line("capture what it does today. Then run `proofloop repair`.")
+	return list + "\n" + line("Next: in proofloop.yaml, set `recipe: %s` and an objective for %s, then run `proofloop repair`.", a.Next.Recipe, a.Next.Module)
 }
 
 // longest bounds a cell or a line.

@@ -2,6 +2,8 @@ package appraisal
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/assess"
@@ -43,12 +45,12 @@ func coupling(c *assess.Coupling, languages []assess.Language) []string {
 	}
 	var unread []string
 	for _, l := range languages {
-		if !l.ImportsRead && l.Lines > l.TestLines {
+		if !l.ImportsRead && 100*(l.Lines-l.TestLines) > c.Lines {
 			unread = append(unread, l.Name)
 		}
 	}
 	if len(unread) > 0 {
-		found = append(found, "unknown, like what is untested, in "+text.List(unread, fewNames))
+		found = append(found, "not in this figure or the next: "+text.List(unread, fewNames))
 	}
 	return found
 }
@@ -76,8 +78,8 @@ func dead(d *assess.Dead) []string {
 	if len(d.Unused) > most {
 		found = append(found, fmt.Sprintf("and %d more", len(d.Unused)-most))
 	}
-	if len(d.Broken) > 0 {
-		found = append(found, "unknown in what could not be parsed: "+text.List(d.Broken, fewNames))
+	for _, name := range slices.Sorted(maps.Keys(d.Skipped))[:min(len(d.Skipped), fewNames)] {
+		found = append(found, name+" is skipped: "+d.Skipped[name])
 	}
 	return found
 }
