@@ -130,7 +130,9 @@ func (l layout) roleOf(name string) (r role) {
 }
 
 var (
-	// stamp is what a generator writes in a comment at the top of its output.
+	// preamble is the comments that come before any code.
+	preamble = regexp.MustCompile(`^(\s+|(//|#|--|package |<\?php|.use strict).*|(?s:/\*.*?(\*/|$)|""".*?("""|$)))*`)
+	// stamp is what a generator writes there.
 	stamp = regexp.MustCompile(`(?im)^\s*(//|#|/?\*+|--|""").*(@generated\b|\bgenerated\b.*\bdo not (edit|modify)|\bdo not (edit|modify)\b.*\bgenerated\b` +
 		`|\b(file|code) (is|was|has been) (auto(matically)?[- ]?)?generated\b)|^(//|#|/?\*+|\s\*)\W*(?-i:Auto(matically)?[- ]?[Gg]enerated|AUTO[- ]?GENERATED|Generated (by|from))\b`)
 	// banner is what a released library keeps at its top, with its version.
@@ -144,7 +146,7 @@ func (m marks) review(f *file, text string) role {
 	switch {
 	case f.language == "JavaScript" && banner.MatchString(head):
 		seems = vendored
-	case strings.Contains(strings.ToLower(head), "generated") && stamp.MatchString(head),
+	case strings.Contains(strings.ToLower(head), "generated") && stamp.MatchString(preamble.FindString(head)),
 		strings.HasPrefix(head, "/******/"), strings.HasPrefix(head, `(window["webpackJsonp`),
 		len(text) > 10*longestLine && len(text) > longestLine*f.lines:
 		seems = generated
