@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/proofloop/proofloop/internal/boundary"
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/council"
 	"github.com/proofloop/proofloop/internal/egress"
@@ -43,6 +44,11 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, task run
 	from := site.Source.Base.Unchanged()
 	if at.Kept > 0 {
 		from, p.Diagnostics = s.Attempts[at.Kept-1].Candidate(), ""
+	}
+	for _, b := range base.Masters.Boundaries {
+		if b.Intentional == "" {
+			p.Boundaries = append(p.Boundaries, b.Name+": "+boundary.Describe(b))
+		}
 	}
 	if _, ok := base.Checks[contract.SuiteName]; ok {
 		p.Suite = site.Plan.Suite

@@ -21,14 +21,15 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{"fence": f
 
 // Packet is all that an attempt is told. It has no field for a hidden check.
 type Packet struct {
-	Objective string
-	Visible   []plan.Check
-	Suite     *plan.Check
-	Protected []contract.Glob
-	Scope     *plan.Scope
-	Hosts     []egress.Host
-	Services  []plan.Service
-	ReadOnly  bool
+	Objective  string
+	Visible    []plan.Check
+	Suite      *plan.Check
+	Boundaries []string // each in words; but not those that are meant to change
+	Protected  []contract.Glob
+	Scope      *plan.Scope
+	Hosts      []egress.Host
+	Services   []plan.Service
+	ReadOnly   bool
 
 	Recipe run.Recipe
 	Phase  run.Phase
