@@ -22,9 +22,8 @@ var progress = Gate{
 	Criterion: "a check, a test, the spec or the boot shows something of this tree that is not so of the base",
 	applies:   func(p *plan.Plan, _ Baseline) bool { return p.Recipe == run.Implement },
 	judge: inParts(func(ctx context.Context, p parts, v *verdict) error {
-		if !slices.ContainsFunc(p.Pinned.Paths(), isCode) && !p.Advanced && p.Baseline.Unbuilt {
+		if p.buildsNothing() && !p.Advanced {
 			v.block("nothing is built: the change has no code")
-			v.distance = evidence.Unranked
 			return nil
 		}
 		seen, err := p.seenBy(ctx, visibleName, contract.SuiteName, additionsName)
@@ -43,6 +42,11 @@ var progress = Gate{
 		}
 		return nil
 	}),
+}
+
+// buildsNothing reports whether neither the base nor the change has any code.
+func (c Case) buildsNothing() bool {
+	return c.Baseline.Unbuilt && !slices.ContainsFunc(c.Change.Paths(), isCode)
 }
 
 // shows reports whether a check that has been accepted is evidence of new work.
