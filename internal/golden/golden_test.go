@@ -70,6 +70,7 @@ func TestWhatVariesIsMaskedAndNoMore(t *testing.T) {
 		}},
 		{"job 1 in 3s\njob 2 in 8s\n", "job 2 in 4s\njob 1 in 5s\n", "job 1 in ‹duration›\njob 2 in ‹duration›\n", []string{"job 2 in 1s\njob 1 in 1s\n"}, []string{"job 1 in 1s\njob 3 in 1s\n"}},
 		{"got {'a', 'b', 'c'}", "got {'b', 'a', 'c'}", "", []string{"got {'c', 'b', 'a'}"}, []string{"got {'a', 'b', 'd'}", "got {'a', 'b'}"}},
+		{"{'x y', 'a', 'b'}", "{'a', 'x y', 'b'}", "", []string{"{'b', 'a', 'x y'}"}, []string{"{'y x', 'a', 'b'}"}},
 		{"tags: a, b, c", "tags: c, a, b", "", []string{"tags: b, c, a"}, []string{"tags: a, b, b"}},
 		{`[{"a":1,"b":2},{"a":3,"b":4}]`, `[{"a":3,"b":4},{"a":1,"b":2}]`, "", nil, []string{`[{"a":1,"b":4},{"a":3,"b":2}]`}},
 		{"{\n \"a\": 1,\n \"b\": 2,\n \"c\": 3\n}\n", "{\n \"c\": 3,\n \"a\": 1,\n \"b\": 2\n}\n", "", []string{"{\n \"b\": 2,\n \"c\": 3,\n \"a\": 1\n}\n"}, []string{"{\n \"a\": 2,\n \"b\": 1,\n \"c\": 3\n}\n"}},

@@ -48,8 +48,7 @@ func (l *learner) learn(texts []string) mask {
 	if m, ok := l.learnMoment(texts); ok {
 		return m
 	}
-	// Where only the first field has several words, the others are a list and those words its label.
-	if lists, ok := cutAlike(byFields, texts); ok && slices.ContainsFunc(lists[0].items[1:], hasBlank) {
+	if lists, ok := cutAlike(byFields, texts); ok && slices.ContainsFunc(lists, hasPhrases) {
 		return l.learnSequence(byFields, lists, false)
 	}
 	for _, cut := range []cutter{byWords, byBrackets} {
@@ -70,7 +69,10 @@ func (l *learner) learn(texts []string) mask {
 	return h
 }
 
-func hasBlank(s string) bool { return strings.ContainsAny(s, blanks) }
+// hasPhrases reports whether a field after the first has several words. If only the first has, they label a list of words.
+func hasPhrases(l list) bool {
+	return slices.ContainsFunc(l.items[1:], func(field string) bool { return strings.ContainsAny(field, blanks) })
+}
 
 func every(texts []string, is func(string) bool) bool {
 	return !slices.ContainsFunc(texts, func(s string) bool { return !is(s) })
