@@ -3,7 +3,6 @@ package spec
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/surface"
@@ -28,6 +27,9 @@ type Result struct {
 	At    surface.Place // of what was found, or of what Why is about; it may have none
 }
 
+// absent is missing, with no more to say.
+var absent = Result{State: Missing}
+
 func found(at surface.Place) Result { return Result{State: Found, At: at} }
 
 func missing(format string, args ...any) Result {
@@ -42,6 +44,7 @@ func unsure(at surface.Place, format string, args ...any) Result {
 type Code struct {
 	surface.Surface
 	tree     surface.Tree
+	routes   []route
 	programs []surface.EntryPoint
 	symbols  map[string][]surface.Symbol // by name
 	owners   map[string]bool             // of any symbol
@@ -59,6 +62,9 @@ func Read(t surface.Tree) *Code {
 		for _, owner := range symbol.Owners {
 			c.owners[owner] = true
 		}
+	}
+	for _, r := range c.Routes {
+		c.routes = append(c.routes, prepare(r))
 	}
 	for _, name := range c.Unread {
 		c.lower[name] = strings.ToLower(t.Text(name))
@@ -120,39 +126,4 @@ func (c *Code) unreadWith(claim Claim) string {
 		}
 	}
 	return ""
-}
-
-func (c *Code) symbol(claim Claim) Result {
-	name, owner := claim.Words[len(claim.Words)-1], ""
-	if len(claim.Words) > 1 {
-		owner = claim.Words[0][strings.LastIndexByte(claim.Words[0], '.')+1:]
-	}
-	top, _, _ := strings.Cut(claim.Words[0], ".")
-	if !claim.Listed && (!c.owners[top] || !c.owners[owner]) { // an import from a library
-		return Result{}
-	}
-	// An owner in lower case that the tree does not have is a variable of the spec's, as in client.get().
-	anyOwner := owner == "" || !c.owners[owner] && owner == strings.ToLower(owner)
-	best := missing("")
-	for _, symbol := range c.symbols[name] {
-		switch owned := slices.ContainsFunc(symbol.Owners, func(o string) bool { return strings.EqualFold(o, owner) }); {
-		case !anyOwner && !owned && (symbol.Member || owner != strings.ToLower(owner)):
-			if best.State == Missing {
-				best = missing("%s has no %s, though there is one in %s", owner, name, symbol.Place)
-			}
-		case symbol.Private:
-			best = unsure(symbol.Place, "it is declared, and is not exported")
-		default:
-			return found(symbol.Place)
-		}
-	}
-	if best.State == Missing && c.owners[name] && !claim.Listed { // a module
-		return found(surface.Place{})
-	}
-	for _, holder := range c.symbols[owner] {
-		if best.State == Missing && holder.Open {
-			return unsure(holder.Place, "%s may have it from a library", owner)
-		}
-	}
-	return best
 }

@@ -22,8 +22,9 @@ const Gate = "spec"
 
 // The largest spec that is read.
 const (
-	MaxBytes  = 2 << 20
-	MaxClaims = 5000
+	MaxBytes         = 2 << 20
+	MaxMarkdownBytes = 512 << 10
+	MaxClaims        = 5000
 )
 
 // Kind is what a claim is about.
@@ -83,10 +84,12 @@ func Parse(name, text string) (s Spec, err error) {
 		return s, errors.New("it is empty")
 	case slices.Contains([]string{".yaml", ".yml", ".json"}, extension):
 		s, err = parseOpenAPI(text)
-	case slices.Contains([]string{".md", ".markdown", ".mdx"}, extension):
-		s = parseMarkdown(text)
-	default:
+	case !slices.Contains([]string{".md", ".markdown", ".mdx"}, extension):
 		return s, errors.New("it must be Markdown (.md) or OpenAPI (.yaml or .json)")
+	case len(text) > MaxMarkdownBytes:
+		return s, fmt.Errorf("it is larger than the limit of %d KiB for Markdown", MaxMarkdownBytes>>10)
+	default:
+		s = parseMarkdown(text)
 	}
 	if s.Claims = distinct(s.Claims); len(s.Claims) > MaxClaims {
 		return Spec{}, fmt.Errorf("it names more than the limit of %d endpoints, commands and symbols", MaxClaims)

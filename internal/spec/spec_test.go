@@ -66,6 +66,7 @@ func TestABadSpecIsRefusedWithItsCause(t *testing.T) {
 		{"a.md", " \n", "it is empty"},
 		{"a.md", "caf\xe9", "not UTF-8"},
 		{"a.md", strings.Repeat("a", MaxBytes+1), "limit of 2 MiB"},
+		{"a.md", strings.Repeat("a", MaxMarkdownBytes+1), "limit of 512 KiB"},
 		{"a.md", many.String(), "limit of 5000"},
 		{".env", "KEY=1", "must be Markdown"},
 		{"a.yaml", "a: b: c", "neither YAML nor JSON"},

@@ -20,7 +20,7 @@ var (
 	pathMethod  = regexp.MustCompile("(?:^|\\| )`?" + address + "`?(?: \\|| [-–—(]|:) ?`?((?:(?:" + verb + ")\\b[ ,/`]*)+)(?:\\||\\)|$)")
 	barePath    = regexp.MustCompile("(?:^|[ `])" + address)
 	lowerMethod = regexp.MustCompile("(?i)(?:^|\\| |`)(" + verb + ")`?(?: \\|)? `?/")
-	moreVerbs   = regexp.MustCompile(`^/(` + verb + `)\b`)
+	moreVerbs   = regexp.MustCompile("^/`?(" + verb + `)\b`)
 	verbsAlone  = regexp.MustCompile("^((?:`?(?:" + verb + ")\\b`?[ ,]*)+)($|[:|(–—-]| [a-zA-Z])")
 	pathAlone   = regexp.MustCompile("^`?" + address + "`?:?$")
 	curlTarget  = regexp.MustCompile(`[\s"'=]` + address)
@@ -85,7 +85,7 @@ func endpointsIn(p passage, hosts []string) (claims []Claim) {
 		text = lowerMethod.ReplaceAllStringFunc(text, strings.ToUpper)
 	}
 	add := func(m mention, methods []string, host, path string) {
-		if m.denied() || !ownHost.MatchString(host) && !slices.Contains(hosts, host) || strings.HasPrefix(path, "//") || strings.Contains(path, "/...") || moreVerbs.MatchString(path) {
+		if m.denied() || !ownHost.MatchString(host) && !slices.Contains(hosts, host) || strings.HasPrefix(path, "//") || strings.Contains(path, "/...") || moreVerbs.MatchString(path+m.after) {
 			return
 		}
 		example := host != "" || exampleBefore.MatchString(m.before) || exampleBefore.MatchString(p.section()) || strings.Contains(m.after, "HTTP/1")
@@ -126,6 +126,8 @@ func endpointsIn(p passage, hosts []string) (claims []Claim) {
 func methodsUnderPath(p passage) (claims []Claim) {
 	methods, path := verbsAlone.FindStringSubmatch(p.text), pathAlone.FindStringSubmatch(p.section())
 	if methods == nil || path == nil || !p.entry || p.mention(0, len(methods[1])).denied() {
+		return nil
+	} else if slices.IndexFunc(p.under, pathAlone.MatchString) < len(p.under)-1 { // it is only the end of a path
 		return nil
 	}
 	for _, method := range verbs.FindAllString(methods[1], -1) {

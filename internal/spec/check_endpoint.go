@@ -37,19 +37,35 @@ func lastLiteral(path string) string {
 	return ""
 }
 
+// route is one that is ready to be compared.
+type route struct {
+	surface.Route
+	segments []string
+	computed bool // in part
+}
+
+func prepare(r surface.Route) route {
+	// A prefix that is a setting is as good as one that was not seen.
+	if rest := strings.TrimLeft(r.Path, "/"+surface.Hole); strings.HasPrefix(r.Path, "/"+surface.Hole) && !strings.Contains(rest, surface.Hole) && lastLiteral(rest) != "" {
+		r.Path, r.Adrift = "/"+rest, true
+	}
+	return route{r, segments(r.Path), strings.Contains(r.Path, surface.Hole)}
+}
+
 // endpoint gives the best that any route does for a claim, under any of the bases or none.
 func (c *Code) endpoint(claim Claim, bases []string) Result {
 	method, path := claim.Words[0], claim.Words[1]
-	best, others := missing(""), []string(nil)
+	best, others := absent, []string(nil)
 	for _, base := range append([]string{""}, bases...) {
 		wanted := segments(base + path)
-		for _, route := range c.Routes {
-			r := serves(route, claim, wanted)
+		for i := range c.routes {
+			route := &c.routes[i]
+			r := route.serves(claim, wanted)
 			switch answers := method == "" || route.Method == "" || route.Method == method || method == "HEAD" && route.Method == "GET"; {
 			case r.State == Found && !answers:
 				others = append(others, route.Method)
 			case r.State == Found:
-				if r = takesMethod(route, method); r.State == Found {
+				if r = route.takes(method); r.State == Found {
 					return r
 				}
 				fallthrough
@@ -67,8 +83,8 @@ func (c *Code) endpoint(claim Claim, bases []string) Result {
 	return *cmp.Or(c.byHand(path), &best)
 }
 
-// takesMethod doubts a handler of any method that tells methods apart, and does not name this one.
-func takesMethod(route surface.Route, method string) Result {
+// takes doubts a handler of any method that tells methods apart, and does not name this one.
+func (route *route) takes(method string) Result {
 	named := slices.ContainsFunc(route.Words, func(word string) bool { return slices.Contains(surface.Verbs, word) && word != "OPTIONS" })
 	if route.Method == "" && named && !slices.Contains([]string{"", "GET", "HEAD"}, method) && !slices.Contains(route.Words, method) {
 		return unsure(route.Place, "its handler tells methods apart, and does not name %s", method)
@@ -76,78 +92,68 @@ func takesMethod(route surface.Route, method string) Result {
 	return found(route.Place)
 }
 
-// serves says whether a route has the wanted path, whatever its method.
-func serves(route surface.Route, claim Claim, wanted []string) Result {
-	have := segments(route.Path)
+// serves says whether the route has the wanted path, whatever its method.
+func (route *route) serves(claim Claim, wanted []string) Result {
 	doubt := func(why string) Result { return unsure(route.Place, "%s", cmp.Or(route.Unsure, why)) }
-	if strings.Contains(route.Path, surface.Hole) {
-		// A prefix that is a setting is as good as the usual ones.
-		if rest := strings.TrimLeft(route.Path, "/"+surface.Hole); !strings.Contains(rest, surface.Hole) && lastLiteral(rest) != "" {
-			route.Path, route.Adrift = "/"+rest, true
-			return serves(route, claim, wanted)
-		}
-		if couldSpell(route.Path, wanted) {
-			return doubt("a route whose path is computed may serve it")
-		}
-		return missing("")
+	if route.computed && couldSpell(route.Path, wanted) {
+		return doubt("a route whose path is computed may serve it")
+	} else if route.computed {
+		return absent
 	}
-	if r := aligned(route, claim, have, wanted); r.State == Found && route.Unsure != "" {
+	if r := route.aligned(claim, wanted); r.State == Found && route.Unsure != "" {
 		return doubt("")
 	} else if r.State != Missing {
 		return r
 	}
-	switch extra := len(wanted) - len(have); {
-	case extra > 0 && route.Adrift && lastLiteral(route.Path) == "" && route.Unsure == "" && !slices.Contains(have, "*"):
-		if aligned(route, claim, have, wanted[extra:]).State == Found {
-			return doubt("what its router is mounted under was not seen")
-		}
-	case extra > 0 && route.Adrift && aligned(route, claim, have, wanted[extra:]).State == Found:
-		if route.Unsure == "" && apiPrefix.MatchString("/"+strings.Join(wanted[:extra], "/")) {
+	usual := func(prefix []string) bool { return apiPrefix.MatchString("/" + strings.Join(prefix, "/")) }
+	switch extra := len(wanted) - len(route.segments); {
+	case extra > 0 && route.Adrift && !slices.Contains(route.segments, "*") && route.aligned(claim, wanted[extra:]).State == Found:
+		if route.Unsure == "" && lastLiteral(route.Path) != "" && usual(wanted[:extra]) {
 			return found(route.Place)
 		}
 		return doubt("what its router is mounted under was not seen")
-	case extra < 0 && len(wanted) > 0 && slices.Equal(have[-extra:], wanted):
-		if claim.Words[0] == "" && !claim.Listed && route.Unsure == "" { // prose may call an endpoint by its end
-			return found(route.Place)
-		} else if apiPrefix.MatchString("/" + strings.Join(have[:-extra], "/")) {
-			return unsure(route.Place, "its handler is at %s, and the spec gives no such base path", route.Path)
-		}
+	case extra >= 0 || len(wanted) == 0 || !slices.Equal(route.segments[-extra:], wanted):
+		return absent
+	case claim.Words[0] == "" && !claim.Listed && route.Unsure == "": // prose may call an endpoint by its end
+		return found(route.Place)
+	case usual(route.segments[:-extra]):
+		return unsure(route.Place, "its handler is at %s, and the spec gives no such base path", route.Path)
+	default:
 		return missing("the nearest is %s, in %s", route.Path, route.Place)
 	}
-	return missing("")
 }
 
 // aligned compares two paths segment by segment.
-func aligned(route surface.Route, claim Claim, have, wanted []string) Result {
-	result := found(route.Place)
-	mentions := func(segment string) bool {
-		return slices.ContainsFunc(route.Words, func(word string) bool { return slices.Contains(strings.Split(word, "/"), segment) })
-	}
+func (route *route) aligned(claim Claim, wanted []string) Result {
+	result, have := found(route.Place), route.segments
 	for i, segment := range have {
 		switch {
 		case strings.HasSuffix(segment, "*") && i <= len(wanted):
-			return subtree(route, wanted[i:], i > 0, claim.Example, mentions)
+			return route.subtree(wanted[i:], i > 0, claim.Example)
 		case i == len(wanted) && claim.Words[0] == "" && i > 0: // a path with no method may head a group of them
 			return result
 		case i == len(wanted):
-			return missing("")
+			return absent
 		case segment == wanted[i], segment == "{}" && (!isLiteral(wanted[i]) || claim.Example && i > 0), wanted[i] == "*":
 		case strings.Contains(segment, "{}") && segment != "{}" && couldSpell(strings.ReplaceAll(segment, "{}", surface.Hole), wanted[i:i+1]):
 		case segment == "{}" && slices.Contains(route.Compared, wanted[i]):
 		case segment == "{}" && !claim.Listed && i > 0:
 			result = unsure(route.Place, "only %s takes it, with %s as a parameter", route.Path, wanted[i])
 		default:
-			return missing("")
+			return absent
 		}
 	}
 	if len(wanted) > len(have) {
-		return missing("")
+		return absent
 	}
 	return result
 }
 
 // subtree says whether a handler of all that is under a path is one for the rest of this path.
-func subtree(route surface.Route, rest []string, prefixed, example bool, mentions func(string) bool) Result {
+func (route *route) subtree(rest []string, prefixed, example bool) Result {
+	mentions := func(segment string) bool {
+		return slices.ContainsFunc(route.Words, func(word string) bool { return slices.Contains(strings.Split(word, "/"), segment) })
+	}
 	literals := slices.DeleteFunc(slices.Clone(rest), func(segment string) bool { return !isLiteral(segment) })
 	switch {
 	case route.Unsure != "":
@@ -157,7 +163,7 @@ func subtree(route surface.Route, rest []string, prefixed, example bool, mention
 	case slices.ContainsFunc(literals, mentions), prefixed && len(route.Words) == 0:
 		return unsure(route.Place, "only the handler of all of %s takes it", route.Path)
 	default:
-		return missing("")
+		return absent
 	}
 }
 
