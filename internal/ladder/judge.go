@@ -105,7 +105,7 @@ func byReach(a, b run.Attempt) int {
 	reach := func(a run.Attempt) int {
 		if a.Result == run.Accepted {
 			return math.MaxInt32
-		} else if s := standingOf(a); !s.judged || s.distance == evidence.Unranked {
+		} else if s := standingOf(a); !s.judged || s.distance == evidence.Unranked || unbuilt(a) {
 			return 0
 		}
 		return len(a.Gates)
