@@ -128,7 +128,9 @@ func (route *route) aligned(claim Claim, wanted []string) Result {
 	result, have := found(route.Place), route.segments
 	for i, segment := range have {
 		switch {
-		case strings.HasSuffix(segment, "*") && i <= len(wanted):
+		case strings.HasSuffix(segment, "*") && slices.Contains(route.Compared, "/"+strings.Join(wanted, "/")):
+			return result
+		case strings.HasSuffix(segment, "*"):
 			return route.subtree(wanted[i:], i > 0, claim.Example)
 		case i == len(wanted) && claim.Words[0] == "" && i > 0: // a path with no method may head a group of them
 			return result
@@ -181,10 +183,13 @@ func couldSpell(holed string, wanted []string) bool {
 
 // byHand doubts a path that a server with no router has a word of, since it may take paths apart in any way.
 func (c *Code) byHand(path string) *Result {
-	word := lastLiteral(path)
+	if lastLiteral(path) == "" || len(c.ByHand) == 0 {
+		return nil
+	}
 	for _, file := range c.Files {
-		if word == "" || !slices.Contains(c.ByHand, file.Path) {
-			continue
+		word := lastLiteral(path)
+		if !slices.Contains(c.ByHand, file.Path) { // a table of routes may be anywhere
+			word = "/" + word
 		}
 		for n := range syntax.Walk(file.Body...) {
 			at := surface.Place{File: file.Path, Line: n.Line}

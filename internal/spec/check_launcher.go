@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/surface"
@@ -52,6 +53,9 @@ var (
 
 func (c commands) target(name string) Result {
 	r := missing("no Makefile has a target %s", name)
+	if name == "install" && !slices.ContainsFunc(c.tree.Paths(), makefile.MatchString) { // of something that the project needs
+		return Result{}
+	}
 	for _, file := range c.tree.Paths() {
 		if !makefile.MatchString(file) || !surface.IsProduct(file) {
 			continue

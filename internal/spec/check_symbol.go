@@ -21,6 +21,7 @@ func (c *Code) symbol(claim Claim) Result {
 	best := absent
 	for _, symbol := range c.symbols[name] {
 		switch owned := slices.ContainsFunc(symbol.Owners, func(o string) bool { return strings.EqualFold(o, owner) }); {
+		case symbol.Data && owner == "":
 		case !anyOwner && !owned && (symbol.Member || owner != strings.ToLower(owner)):
 			if best.State == Missing {
 				best = missing("%s has no %s, though there is one in %s", owner, name, symbol.Place)

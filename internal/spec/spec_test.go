@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
 
 	"github.com/proofloop/proofloop/internal/treetest"
 )
@@ -92,4 +93,20 @@ func TestWhatTheBaseHadIsTheProjectsOwn(t *testing.T) {
 	base := treetest.Tree{"report.py": "import sys\nif __name__ == '__main__':\n  sys.argv[1] == 'daily'\n"}
 	before, after := s.Check(Read(base), Read(treetest.Tree{"report.py": ""}))
 	assert.Equal(t, []State{Found, Foreign, Missing, Foreign}, []State{before[0].State, before[1].State, after[0].State, after[1].State})
+}
+
+func TestAnyMarkdownCanBeHeldToAnyCode(t *testing.T) {
+	words := append(strings.Fields("# ## - 1. > | --- ` ` ``` ** ~~ : GET POST / /a /{a} /a/* { [ <a> curl -X npm run make python -m go a b a.b() . def from import "+
+		"Commands API Base URL http://localhost function expose $ && \\"), "\n", "\n", "\n\n", "\n    ")
+	code := Read(treetest.Tree{"a.js": "const app = require('express')(); app.get('/*', f); app.use(prefix, app); app.post(`/a${b}`, f); process.argv[2] == 'b'"})
+	rapid.Check(t, func(t *rapid.T) {
+		var text strings.Builder
+		for _, word := range rapid.SliceOfN(rapid.SampledFrom(words), 0, 40).Draw(t, "words") {
+			text.WriteString(word + rapid.SampledFrom([]string{" ", ""}).Draw(t, "space"))
+		}
+		s, err := Parse("a.md", "x\n\n"+text.String())
+		require.NoError(t, err)
+		_, results := s.Check(code, code)
+		assert.Len(t, results, len(s.Claims))
+	})
 }

@@ -73,15 +73,21 @@ func follow(t Tree, files []syntax.File) *machine {
 		runs: map[*syntax.Node]*runs{}, methods: map[string][]*value{}, instances: map[*value]*value{},
 	}
 	callees := map[string]bool{}
-	for _, file := range files {
+	var first, then []string // where imports go round in a ring, they work only from the module that makes the app
+	for i, file := range files {
+		key := m.modules.keyOf(&files[i])
 		for n := range syntax.Walk(file.Body...) {
-			if m.steps += stepsPerNode; n.Kind == syntax.Call {
-				callees[n.Label()] = true
+			if m.steps += stepsPerNode; n.Kind != syntax.Call {
+				continue
+			}
+			if callees[n.Label()] = true; slices.Contains(apps, n.Label()) {
+				first = append(first, key)
 			}
 		}
+		then = append(then, key)
 	}
-	for i := range files {
-		m.load(m.modules.keyOf(&files[i]))
+	for _, key := range slices.Concat(first, then) {
+		m.load(key)
 	}
 	// Callers go first, so that what they call is met with its arguments.
 	lateness := func(f *value) int {

@@ -1,7 +1,6 @@
 package surface
 
 import (
-	"cmp"
 	"iter"
 	"path"
 	"slices"
@@ -17,6 +16,8 @@ type Symbol struct {
 	Owners []string
 	Place
 	Member bool
+	// Data means that it is a member, and no method with a body.
+	Data bool
 	// Private means that its module of JavaScript exports other names, and not this one.
 	Private bool
 	// Open means that it is a type with members from a library, which cannot be seen.
@@ -84,22 +85,26 @@ func membersOf(v *value, declared *syntax.Node, owners []string, at Place) (memb
 	if value := declared.Value(); value != nil && isImport(value) || v.module {
 		return nil
 	}
-	add := func(name string, line int) {
-		members = append(members, Symbol{Name: name, Owners: owners, Place: Place{at.File, cmp.Or(line, at.Line)}, Member: true})
+	add := func(name string) {
+		member := Symbol{Name: name, Owners: owners, Place: at, Member: true, Data: v.kind == class}
+		if method := v.own(name); method != nil && method.kind == function {
+			member.Place, member.Data = method.scope.place(method.node), false
+		}
+		members = append(members, member)
 	}
 	for _, base := range v.lineage() {
 		for _, name := range base.keys {
-			add(name, 0)
+			add(name)
 		}
 		if base.kind != class {
 			continue
 		}
 		for _, member := range base.node.Args {
-			add(member.Label(), 0)
+			add(member.Label())
 		}
 		for n := range syntax.Walk(base.node.Args...) {
 			if n.Kind == syntax.Assign && n.Of.Kind == syntax.Field && (n.Of.Of.Label() == "self" || n.Of.Of.Label() == "this") {
-				add(n.Label(), 0)
+				add(n.Label())
 			}
 		}
 	}
