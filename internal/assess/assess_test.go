@@ -73,6 +73,11 @@ func TestRanking(t *testing.T) {
 	assert.Equal(t, &Next{"heal", "busy.py"}, a.Next)
 }
 
+func TestFewerTiesOutrankSize(t *testing.T) {
+	tree := texts{"main.py": python(90, "core", "leaf"), "core.py": python(900), "job.py": python(50, "core"), "leaf.py": python(2)}
+	assert.Equal(t, []string{"leaf.py", "job.py", "core.py", "main.py"}, ranking(tree.assess()))
+}
+
 func TestWhatCountsAsTheProduct(t *testing.T) {
 	large := texts{"main.py": python(5000, "tools.used"), "tools/used.py": python(9), "tools/release.py": python(9), "tiny.py": python(4), "setup.py": python(9)}
 	assert.Equal(t, []string{"main.py", "tools/used.py"}, ranking(large.assess()))

@@ -38,14 +38,19 @@ type Candidate struct {
 	Reason     string     `json:"reason"`
 }
 
-// rank puts first what is safest to change, and of what is about as safe, that which repays it most.
+// rank puts first what is safest to change, and of what is as safe, that which repays it most.
 func rank(modules []*module) []Candidate {
 	lines := linesOf(modules)
 	if worthy := those(modules, func(m *module) bool { return !m.slight(lines) }); len(worthy) > 0 {
 		modules = worthy
 	}
 	ranked := slices.SortedStableFunc(slices.Values(modules), func(a, b *module) int {
-		return cmp.Or(slices.Index(isolations, a.isolation())-slices.Index(isolations, b.isolation()), b.gain()-a.gain())
+		return cmp.Or(
+			slices.Index(isolations, a.isolation())-slices.Index(isolations, b.isolation()),
+			a.ties()-b.ties(),
+			len(a.imports)-len(b.imports), // what needs less is easier to run alone
+			b.gain()-a.gain(),
+		)
 	})
 	candidates := make([]Candidate, len(ranked))
 	for i, m := range ranked {
@@ -66,8 +71,10 @@ func (m *module) slight(product int) bool {
 	return m.importsRead() && !m.logic || m.lines < min(30, product/1000)
 }
 
+func (m *module) ties() int { return len(m.imports) + m.users }
+
 func (m *module) isolation() Isolation {
-	switch ties := len(m.imports) + m.users; {
+	switch ties := m.ties(); {
 	case !m.importsRead():
 		return ""
 	case m.cycle != nil:
@@ -81,14 +88,12 @@ func (m *module) isolation() Isolation {
 	}
 }
 
-// gain grows with how much there is to read and how often somebody has to, and shrinks with each tie.
+// gain grows with how much there is to read and how often somebody has to.
 func (m *module) gain() int {
-	visits := 1
-	if m.changes != nil {
-		visits += *m.changes
+	if m.changes == nil {
+		return m.lines
 	}
-	ties := 1 + len(m.imports) + m.users
-	return 1000 * m.lines * visits / (ties * ties)
+	return m.lines * (1 + *m.changes)
 }
 
 func (m *module) reason() string {
