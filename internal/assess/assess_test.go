@@ -80,7 +80,7 @@ func TestFewerTiesOutrankSize(t *testing.T) {
 
 func TestWhatCountsAsTheProduct(t *testing.T) {
 	large := texts{"main.py": python(5000, "tools.used"), "tools/used.py": python(9), "tools/release.py": python(9), "tiny.py": python(4), "setup.py": python(9)}
-	assert.Equal(t, []string{"main.py", "tools/used.py"}, ranking(large.assess()))
+	assert.Equal(t, []string{"tools/used.py", "main.py"}, ranking(large.assess()))
 	assert.Equal(t, []string{"scripts/a.py", "b.py"}, ranking(texts{"scripts/a.py": python(9), "b.py": python(2)}.assess()))
 	assert.Equal(t, []string{"examples/a.py"}, ranking(texts{"examples/a.py": "A = 1"}.assess()))
 

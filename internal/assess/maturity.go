@@ -105,7 +105,7 @@ func Percent(part, whole int) int { return (100*part + whole - 1) / whole }
 var ciFile = regexp.MustCompile(`^(\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml|\.(gitlab-ci|travis|drone|cirrus|woodpecker|appveyor)\.ya?ml` +
 	`|(\.azure-pipelines/)?(azure-pipelines|bitbucket-pipelines|appveyor|cloudbuild|buildspec)\.ya?ml|\.(circleci|buildkite|woodpecker|teamcity|ci)/.+|Jenkinsfile)$`)
 
-var aboutTests = regexp.MustCompile(`(?i)test|\bci\b|check`)
+var aboutTests = regexp.MustCompile(`(?i)\b(test|ci\b|check)`)
 
 // pipeline gives a file that sets up the repo's CI: one whose name speaks of tests, if there is one.
 func pipeline(in Inventory) (found string) {

@@ -62,13 +62,13 @@ func maturity(m *assess.Maturity) string {
 		}
 		rows = append(rows, []string{level(rule.Level), rule.Rule, met, rule.Found})
 	}
-	place, held := "level", "Held back by"
+	place, held := "level", "Held back by the rule that"
 	if m.AtLeast {
 		place, held = "at least level", "Cannot tell whether"
 	}
 	verdict := line("Maturity: %s %d of %d, %s. A level needs its own rules and all before them.", place, m.Level, len(assess.Levels), m.Name)
 	for _, rule := range m.HeldBackBy {
-		verdict += line("%s: %s (%s)", held, rule.Rule, rule.Found)
+		verdict += line("%s %s (%s)", held, rule.Rule, rule.Found)
 	}
 	return grid(rows) + "\n" + verdict
 }
