@@ -37,7 +37,7 @@ func (a *Activities) RunGate(ctx context.Context, task run.GateTask) (evidence.R
 		if err != nil {
 			return err
 		}
-		c.Expectations, c.Observed, c.Advanced = task.Expectations, task.Observed, task.Advanced
+		c.Expectations, c.Observed, c.Advances = task.Expectations, task.Observed, task.Advances
 		c.Stabilised, c.Grilling, c.Acknowledgement = task.Stabilised, task.Grilling, task.Acknowledgement
 		if record, err = g.Judge(ctx, c); err == nil {
 			telemetry.Gate(ctx, g.Name, string(record.Result), record.Seconds)

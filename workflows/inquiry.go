@@ -89,7 +89,7 @@ func (i *inquiry) runGate(ctx workflow.Context, gate run.GateStep, attempt *run.
 	}
 	task := run.GateTask{
 		Task: i.task(ladder.TimeToVerify(i.Status)), Gate: gate.Name, Candidate: attempt.Candidate(), Baseline: i.Base.Results,
-		Expectations: attempt.Expectations, Observed: attempt.Observed(), Advanced: attempt.Advanced(), Stabilised: ladder.Stabilised(i.Status),
+		Expectations: attempt.Expectations, Observed: attempt.Observed(), Advances: attempt.Advances(), Stabilised: ladder.Stabilised(i.Status),
 	}
 	if gate.Name == run.GrillGate {
 		task.Grilling, task.Acknowledgement = i.Grilling, i.Acknowledgement()

@@ -22,7 +22,7 @@ type Case struct {
 	Baseline     Baseline
 	Expectations store.Digest
 	Observed     map[string]store.Digest // Results, by the gate that saw them
-	Advanced     bool                    // one of those gates has seen the tree do what the base does not
+	Advances     []string                // the gates that have seen the tree do what the base does not
 
 	Stabilised      tree.Candidate
 	Grilling        *run.Opinion

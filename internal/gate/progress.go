@@ -22,7 +22,7 @@ var progress = Gate{
 	Criterion: "a check, a test, the spec or the boot shows something of this tree that is not so of the base",
 	applies:   func(p *plan.Plan, _ Baseline) bool { return p.Recipe == run.Implement },
 	judge: inParts(func(ctx context.Context, p parts, v *verdict) error {
-		if p.buildsNothing() && !p.Advanced {
+		if p.buildsNothing() && len(p.Advances) == 0 {
 			v.block("nothing is built: the change has no code")
 			return nil
 		}
@@ -30,14 +30,16 @@ var progress = Gate{
 		if err != nil {
 			return err
 		}
-		v.advances = p.Advanced || slices.ContainsFunc(p.Plan.Hidden, func(check plan.Check) bool {
+		v.advances = len(p.Advances) > 0 || slices.ContainsFunc(p.Plan.Hidden, func(check plan.Check) bool {
 			probe := p.Baseline.Hidden[check.Name]
 			return !probe.Passed() && !probe.TimedOut // and the next gate makes sure that it passes now
 		})
 		for _, check := range p.openChecks() {
 			v.advances = p.shows(check, seen[check.Name], v) || v.advances
 		}
-		if !v.advances {
+		if !p.wasRun() {
+			v.find(evidence.Doubt, "nothing has run what was built: there is no check, and no app that boots")
+		} else if !v.advances {
 			v.find(evidence.Doubt, "nothing shows that anything was built: all that holds for this tree holds for the base. It needs a test that fails without the change")
 		}
 		return nil
@@ -47,6 +49,12 @@ var progress = Gate{
 // buildsNothing reports whether neither the base nor the change has any code.
 func (c Case) buildsNothing() bool {
 	return c.Baseline.Unbuilt && !slices.ContainsFunc(c.Change.Paths(), isCode)
+}
+
+// wasRun reports whether any gate runs the tree's code, where the spec's only reads it.
+func (c Case) wasRun() bool {
+	boots := c.Baseline.Boot.booted() && !c.Plan.Gates[plan.BootGate].Off || slices.Contains(c.Advances, plan.BootGate)
+	return boots || len(c.openChecks())+len(c.Plan.Hidden)+len(c.Baseline.Masters.Captures) > 0
 }
 
 // shows reports whether a check that has been accepted is evidence of new work.

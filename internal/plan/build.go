@@ -121,7 +121,7 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 	if p.App, err = b.app(ctx, p); err != nil {
 		return nil, "", err
 	}
-	if err = p.checkJudges(); err != nil {
+	if err = b.checkJudges(p); err != nil {
 		return nil, "", err
 	}
 	for _, rung := range p.Hands() {

@@ -54,14 +54,14 @@ func (b *builder) grill(ctx context.Context, p *Plan) (*Grill, error) {
 	return &Grill{rung, terms}, err
 }
 
-// checkJudges refuses to build, or to verify, what nothing would ever run.
-func (p *Plan) checkJudges() error {
+// checkJudges refuses to verify what nothing would ever run. What is yet to be built may turn out to be an app.
+func (b *builder) checkJudges(p *Plan) error {
 	switch {
 	case len(p.Checks()) > 0 || p.Exercises():
 	case p.Review != nil:
 		return fault.BadInput(`there is no check to run, and the base has no test suite that could be detected: pass --check "go test ./...", or commit a %s`, contract.FileName)
 	case p.Recipe == run.Implement:
-		return fault.BadInput(`nothing would run what is built: pass --check "pytest", which may be of tests that are yet to be written, or say under app how to start it`)
+		b.Tell(`warning: there is no check, so only an app that boots can be verified. --check "pytest" may name tests that are yet to be written`)
 	}
 	return nil
 }

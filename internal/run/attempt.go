@@ -2,7 +2,6 @@ package run
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/evidence"
@@ -160,9 +159,14 @@ func (a Attempt) Observed() map[string]store.Digest {
 	return observed
 }
 
-// Advanced reports whether some gate has seen the attempt's tree do what the base does not.
-func (a Attempt) Advanced() bool {
-	return slices.ContainsFunc(a.Gates, func(r evidence.Record) bool { return r.Advances })
+// Advances lists the gates that have seen the attempt's tree do what the base does not.
+func (a Attempt) Advances() (gates []string) {
+	for _, record := range a.Gates {
+		if record.Advances {
+			gates = append(gates, record.Name)
+		}
+	}
+	return gates
 }
 
 // Doubtless reports whether no gate has asked for a person's review.

@@ -143,7 +143,7 @@ type GateTask struct {
 	// before this one saw, by their names.
 	Expectations store.Digest            `json:"expectations,omitempty"`
 	Observed     map[string]store.Digest `json:"observed,omitempty"`
-	Advanced     bool                    `json:"advanced,omitempty"` // as one of those gates has found
+	Advances     []string                `json:"advances,omitempty"` // those of them that saw the tree do what the base does not
 	// Stabilised is the tree that Heal's first phase left, whose tests hold for the later ones.
 	Stabilised tree.Candidate `json:"stabilised,omitzero"`
 	// Grilling and Acknowledgement are for GrillGate.
