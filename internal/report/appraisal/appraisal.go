@@ -66,11 +66,11 @@ func maturity(m *assess.Maturity) string {
 	if m.AtLeast {
 		place, held = "at least level", "Cannot tell whether"
 	}
-	verdict := line("Maturity: %s %d of %d, %s. A level needs its own rules and all before them.", place, m.Level, len(assess.Levels), m.Name)
+	verdict := []string{line("Maturity: %s %d of %d, %s. A level needs its own rules and all before them.", place, m.Level, len(assess.Levels), m.Name)}
 	for _, rule := range m.HeldBackBy {
-		verdict += line("%s %s (%s)", held, rule.Rule, rule.Found)
+		verdict = append(verdict, line("%s %s (%s)", held, rule.Rule, rule.Found))
 	}
-	return grid(rows) + "\n" + verdict
+	return grid(rows) + "\n" + strings.Join(verdict, "")
 }
 
 func level(n int) string { return fmt.Sprint(n, " ", assess.Levels[n-1]) }
