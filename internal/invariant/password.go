@@ -32,15 +32,16 @@ type habits struct {
 	hashes  bool
 	inPlace bool            // a model's hook or setter replaces a password with its hash
 	defines map[string]bool // its functions, by name
+	shams   map[string]bool // those of them that are named as if they hashed, and call nothing that could
 }
 
 func habitsOf(files []syntax.File) habits {
-	h := habits{defines: map[string]bool{}}
+	h := habits{defines: map[string]bool{}, shams: shamsIn(files)}
 	for _, file := range files {
 		for _, f := range functions(file) {
 			hashes, replaces := false, false
 			for n := range own(f) {
-				hashes = hashes || hashesPassword(n)
+				hashes = hashes || h.hashesPassword(n)
 				replaces = replaces || n.Kind == syntax.Assign && n.Of.Kind == syntax.Field && isPassword(n.Label()) || n.Label() == "setDataValue"
 				if value := n.Value(); value != nil && value.Kind == syntax.Func {
 					h.defines[n.Label()] = true
@@ -58,10 +59,28 @@ func habitsOf(files []syntax.File) habits {
 	return h
 }
 
-func hashesPassword(n *syntax.Node) bool {
+func shamsIn(files []syntax.File) map[string]bool {
+	shams := map[string]bool{}
+	for _, file := range files {
+		for _, f := range functions(file) {
+			if !slowHash.MatchString(f.Text) || len(f.Args) == 0 {
+				continue
+			}
+			sham, seen := shams[f.Text]
+			sham = sham || !seen
+			for n := range syntax.Walk(f.Args...) {
+				sham = sham && (n.Kind != syntax.Call || keeps.MatchString(n.Label()) && !anyHash.MatchString(spell(n.Of)))
+			}
+			shams[f.Text] = sham
+		}
+	}
+	return shams
+}
+
+func (h habits) hashesPassword(n *syntax.Node) bool {
 	if n.Kind == syntax.String {
 		return writes.MatchString(n.Text) && hashInSQL.MatchString(n.Text)
-	} else if n.Kind != syntax.Call {
+	} else if n.Kind != syntax.Call || h.shams[n.Label()] {
 		return false
 	}
 	callee := strings.ToLower(spell(n.Of))

@@ -26,7 +26,7 @@ var (
 	writes = regexp.MustCompile(`(?is)^\s*((insert|replace)(\s+\w+){0,2}\s+into|update\s+\S+\s+set)\s`)
 	// saves puts its argument, or its receiver, in a store, if the receiver is named like one.
 	saves     = regexp.MustCompile(`(?i)^(create|insert|save|upsert|update|add|put|set|store|append|push|hset|hmset|dump|write|commit)(_?(one|many|or_create|file|file_?sync|item|s))?$`)
-	storeName = regexp.MustCompile(`(?i)` + people + `|password|\b(db|tx|database|store|redis|fs|json|pickle|prisma|knex)\b|repo|collection|db\.session|^session\.(add|commit)`)
+	storeName = regexp.MustCompile(`(?i)` + people + `|password|(\b|_)(db|tx|database|store|storage|redis|fs|json|pickle|prisma|knex)\b|repo|collection|db\.session|^session\.(add|commit)`)
 	notAStore = regexp.MustCompile(`(?i)client|api\b|service|axios|http|auth\b|form\b|url|smtp`)
 )
 
@@ -46,7 +46,7 @@ func (t *tracer) trace(f function) (lines []int) {
 	t.handler = slices.ContainsFunc(f.Decorators, func(n *syntax.Node) bool { return n.Label() == "post" || n.Label() == "put" })
 	t.hashesHere = t.outer != nil && t.outer.outer != nil && t.outer.hashesHere
 	for n := range own(f) {
-		t.hashesHere = t.hashesHere || hashesPassword(n)
+		t.hashesHere = t.hashesHere || t.hashesPassword(n)
 	}
 	for _, param := range f.Params {
 		if t.outer != nil && t.outer.of(param.Of) == entered { // which it hides
@@ -73,7 +73,9 @@ func (t *tracer) assign(n *syntax.Node) exposure {
 	value, target := n.Value(), spell(n.Of)
 	switch {
 	case value == nil:
-	case n.Of.Kind == syntax.Index:
+	case value.Kind == syntax.Call && value.Label() == "append" && value.Of.Kind == syntax.Name && storeName.MatchString(target): // Go's
+		return t.most(value.Args, true)
+	case n.Of.Kind == syntax.Index, n.Of.Kind == syntax.Field && n.Of.Of.Kind == syntax.Index && isPassword(n.Of.Text):
 		if storeName.MatchString(target) {
 			return t.of(value)
 		}
@@ -97,7 +99,7 @@ func (t *tracer) assign(n *syntax.Node) exposure {
 			}
 		}
 		for _, arg := range value.Args { // what has just been hashed was plain
-			if hashesPassword(value) && spell(arg) != target && t.of(arg) > safe && spell(arg) != "" {
+			if t.hashesPassword(value) && spell(arg) != target && t.of(arg) > safe && spell(arg) != "" {
 				t.known[spell(arg)] = entered
 			}
 		}
@@ -178,7 +180,7 @@ func (t *tracer) of(n *syntax.Node) exposure {
 		return t.from(n.Of)
 	case keeps.MatchString(label) && n.Of.Kind == syntax.Field && !anyHash.MatchString(spell(n.Of)):
 		return max(t.of(n.Of.Of), t.most(n.Args, true))
-	case keeps.MatchString(label) && n.Of.Kind == syntax.Name, n.Of.Kind == syntax.List, model.MatchString(label): // Go's []byte(x) has a list to call
+	case keeps.MatchString(label) && n.Of.Kind == syntax.Name, n.Of.Kind == syntax.List, model.MatchString(label), t.shams[label]: // Go's []byte(x) has a list to call
 		return t.most(n.Args, true)
 	default:
 		return safe

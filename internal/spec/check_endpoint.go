@@ -162,7 +162,7 @@ func (route *route) subtree(rest []string, prefixed, example bool) Result {
 		return unsure(route.Place, "it is under %s, and %s", route.Path, route.Unsure)
 	case len(literals) == 0 && (prefixed || len(rest) == 0), example && prefixed:
 		return found(route.Place)
-	case slices.ContainsFunc(literals, mentions), prefixed && len(route.Words) == 0:
+	case len(literals) > 0 && mentions(literals[len(literals)-1]), prefixed && len(route.Words) == 0:
 		return unsure(route.Place, "only the handler of all of %s takes it", route.Path)
 	default:
 		return absent

@@ -197,7 +197,7 @@ func (p *parser) element(group source.Node) (n *Node) {
 		key = ""
 	}
 	if n = p.expression(0); group.Is("{") && p.take(":") { // the key was computed
-		key, n = "?", p.expression(0)
+		key, n = "?", &Node{Kind: Either, Of: n, Args: []*Node{p.expression(0)}, Line: p.line}
 	}
 	if p.python && p.take("for") {
 		n = p.each([]*Node{n})

@@ -22,7 +22,7 @@ const (
 	String             // Text
 	Number             // Text
 	Join               // Args, one after another: a sum or a template
-	Either             // one of Args
+	Either             // one of Args, as Of may choose
 	Equal              // two Args are compared, or the first is looked for in the second
 	Field              // Of.Text, or Of["Text"]
 	Index              // Of[Args[0]]
