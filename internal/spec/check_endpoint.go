@@ -183,18 +183,20 @@ func couldSpell(holed string, wanted []string) bool {
 
 // byHand doubts a path that a server with no router has a word of, since it may take paths apart in any way.
 func (c *Code) byHand(path string) *Result {
-	if lastLiteral(path) == "" || len(c.ByHand) == 0 {
+	last := lastLiteral(path)
+	if last == "" || len(c.ByHand) == 0 {
 		return nil
 	}
 	for _, file := range c.Files {
-		word := lastLiteral(path)
+		word := last
 		if !slices.Contains(c.ByHand, file.Path) { // a table of routes may be anywhere
 			word = "/" + word
 		}
 		for n := range syntax.Walk(file.Body...) {
 			at := surface.Place{File: file.Path, Line: n.Line}
 			routed := func(r surface.Route) bool { return r.Path == surface.Normal(n.Text) }
-			if n.Kind == syntax.String && !strings.Contains(n.Text, " ") && strings.Contains(n.Text, word) && !slices.ContainsFunc(c.Routes, routed) {
+			inText := n.Kind == syntax.String && !strings.Contains(n.Text, " ") && strings.Contains(n.Text, word) && !slices.ContainsFunc(c.Routes, routed)
+			if inText || strings.Contains(n.Key, "/"+last) {
 				return new(unsure(at, "the server has no router, and may take this path apart by hand"))
 			}
 		}

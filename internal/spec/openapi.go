@@ -18,7 +18,8 @@ import (
 // maxReferences bounds a chain of $refs and merges, which may be a ring.
 const maxReferences = 10
 
-// node is one of YAML's, and so of JSON's. The zero node has nothing in it.
+// node is one of YAML's, and so of JSON's. The zero node has nothing in it. The contract's parser would take quadratic
+// time on a mapping as long as a spec's.
 type node struct{ *yaml.Node }
 
 type entry struct {

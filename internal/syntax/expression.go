@@ -191,7 +191,7 @@ func (p *parser) element(group source.Node) (n *Node) {
 			return method
 		}
 	}
-	if group.Is("{") && p.peek(1).Is(":") || p.python && p.peek(1).Is("=") {
+	if group.Is("{") && p.peek(0).Kind < source.List && p.peek(1).Is(":") || p.python && p.peek(1).Is("=") {
 		p.rest = p.rest[2:]
 	} else if !object || p.peek(0).Kind != source.Word {
 		key = ""
