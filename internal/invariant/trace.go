@@ -23,7 +23,7 @@ var (
 	keeps = regexp.MustCompile(`^(str|string|String|toString|strip|trim|TrimSpace|lower|encode|decode|from|btoa|b64encode|EncodeToString|get_secret_value|dumps|stringify|Marshal|dict)$`)
 	reads = regexp.MustCompile(`^(get|Get|pop|FormValue|PostFormValue|PostForm|Param|Query|param)$`)
 
-	writes = regexp.MustCompile(`(?is)^\s*((insert|replace)(\s+\w+){0,2}\s+into|update\s+\S+\s+set)\s`)
+	writes = regexp.MustCompile(`(?is)^(?:\s|--[^\n]*\n)*((insert|replace)(\s+\w+){0,2}\s+into|update\s+\S+\s+set)\s`)
 	// saves puts its argument, or its receiver, in a store, if the receiver is named like one.
 	saves     = regexp.MustCompile(`(?i)^(create|insert|save|upsert|update|add|put|set|store|append|push|hset|hmset|dump|write|commit)(_?(one|many|or_create|file|file_?sync|item|s))?$`)
 	storeName = regexp.MustCompile(`(?i)` + people + `|password|(\b|_)(db|tx|database|store|storage|redis|fs|json|pickle|prisma|knex)\b|repo|collection|db\.session|^session\.(add|commit)`)

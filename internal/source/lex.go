@@ -34,7 +34,7 @@ var (
 		},
 		Go: {regexp.MustCompile(slashComment), regexp.MustCompile("^(?:`[^`]*`?|" + doubleQuoted + "|" + singleQuoted + ")")},
 		JavaScript: {
-			regexp.MustCompile(slashComment + `|^#!.*`),
+			regexp.MustCompile(`^(?:` + slashComment + `|#!.*)`),
 			regexp.MustCompile("^(?:`(?s:\\$\\{[^{}\n]*\\}|[^`\\\\]|\\\\.)*`?|" + doubleQuoted + "|" + singleQuoted + ")"),
 		},
 		Rust: {

@@ -64,3 +64,11 @@ func TestAnyTextCanBeRead(t *testing.T) {
 		}
 	})
 }
+
+// A pattern that is not anchored as a whole would search the rest of the file at each slash.
+func BenchmarkSlashes(b *testing.B) {
+	code := []byte(strings.Repeat("a = b / c\n", 10_000))
+	for b.Loop() {
+		Read("a.js", code)
+	}
+}

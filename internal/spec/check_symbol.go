@@ -26,7 +26,7 @@ func (c *Code) symbol(claim Claim) Result {
 			if best.State == Missing {
 				best = missing("%s has no %s, though there is one in %s", owner, name, symbol.Place)
 			}
-		case symbol.Private:
+		case symbol.Private && claim.Public:
 			best = unsure(symbol.Place, "it is declared, and is not exported")
 		default:
 			return found(symbol.Place)

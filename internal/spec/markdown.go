@@ -42,7 +42,7 @@ func (p passage) section() string { return append([]string{""}, p.under...)[len(
 // elsewhere heads what is not asked of the project as it now is.
 var elsewhere = regexp.MustCompile(`(?i:out[- ]of[- ]scope|non[- ]?goals?|not (in scope|included|supported|planned|implemented|required|yet)|won.t (do|have|fix)` +
 	`|^\W*(future|later|planned|ideas?|backlog|deprecated|removed|legacy|rejected|nice[- ]to[- ]haves?)\b[^/]*$|road ?map|future (work|plans?|enhancements?|improvements?)|coming soon|next steps` +
-	`|change ?log|release notes|breaking changes|alternatives|prior art|related projects|see also|migrat\w+ (from|guide)|prerequisites|troubleshooting` +
+	`|change ?log|release notes|breaking changes|alternatives|prior art|related projects|see also|migrat\w+ (from|guide)|prerequisites|troubleshooting|cheat ?sheet` +
 	`|(third[- ]party|external|upstream) (apis?|services?|endpoints?|dependencies))|^\W*(TODOs?|To[- ][Dd]o)\W*$`)
 
 func parseMarkdown(text string) (s Spec) {

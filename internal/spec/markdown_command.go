@@ -16,10 +16,11 @@ var (
 	commandAfter    = regexp.MustCompile("^` (sub)?command\\b")
 	separator       = regexp.MustCompile(`&&|\|\||[|;]`)
 	// preamble is what stands before a program and is not it.
-	preamble = regexp.MustCompile(`^([$>%] +)?((\w+=\S*|sudo|time|npx|(uv|poetry|pipenv|pdm) run) +)*`)
-	program  = regexp.MustCompile(`^(\.?/)?[a-z_][\w./-]*$`)
-	word     = regexp.MustCompile(`^[a-z][a-z0-9_:-]*$`)
-	target   = regexp.MustCompile(`^[\w./][\w./:@-]*$`)
+	preamble    = regexp.MustCompile(`^([$>%] +)?((\w+=\S*|sudo|time|npx|(uv|poetry|pipenv|pdm) run) +)*`)
+	program     = regexp.MustCompile(`^(\.?/)?[a-z_][\w./-]*$`)
+	word        = regexp.MustCompile(`^[a-z][a-z0-9_:-]*$`)
+	placeholder = regexp.MustCompile(`(^|[-:])[A-Z_]{3,}$`)
+	target      = regexp.MustCompile(`^[\w./][\w./:@-]*$`)
 )
 
 func commandsIn(p passage) (claims []Claim) {
@@ -53,7 +54,7 @@ func commandWords(line string) (words []string) {
 	}
 	launcher := 1
 	if rule := launcherOf(fields); rule != nil {
-		if launcher = len(rule.words) + 1; len(fields) < launcher || !target.MatchString(fields[launcher-1]) {
+		if launcher = len(rule.words) + 1; len(fields) < launcher || !target.MatchString(fields[launcher-1]) || placeholder.MatchString(fields[launcher-1]) {
 			return nil
 		}
 	}

@@ -10,7 +10,9 @@ var (
 	symbolsSection = regexp.MustCompile(`(?i)\b(api|functions?|methods?|class(es)?|types?|interfaces?|library|exports?|symbols?|signatures?)\b`)
 	namesSection   = regexp.MustCompile(`(?i)^\W*((public|exported) )?(functions?|class(es)?|exports|symbols?|api)\W*$`)
 	asks           = regexp.MustCompile(`(?i)\b(expos|export|provid|implement|defin|offer)(e|es|s|ed|ing)?\b|^\W*add\b|\b(must|shall|should) (have|be|exist)\b`)
-	toTheReader    = regexp.MustCompile(`(?i)\b(you|your|can|may)\b`)
+	public         = regexp.MustCompile(`(?i)\b(export|expos|public)|^\W*api( reference)?\W*$`)
+	signature      = regexp.MustCompile(`\)( *(->|=>|:).*)?$`)
+	toTheReader    = regexp.MustCompile(`(?i)\b(you|your|can|may|use|using|call|calls|calling)\b`)
 	kindBefore     = regexp.MustCompile("(?i)\\b(function|method|class|struct|type|interface|constant)s?( (called|named))?[ :]*`$")
 	kindAfter      = regexp.MustCompile("(?i)^` (function|method|class|struct|constant)\\b")
 
@@ -28,7 +30,10 @@ var (
 func symbolsIn(p passage) (claims []Claim) {
 	add := func(owner, name string, listed bool) {
 		if !notOurs.MatchString(owner) && (owner != "" || !notOurs.MatchString(name)) {
-			claims = append(claims, Claim{Kind: Symbol, Words: slices.DeleteFunc([]string{owner, name}, func(s string) bool { return s == "" }), Line: p.line, Listed: listed})
+			claims = append(claims, Claim{
+				Kind: Symbol, Words: slices.DeleteFunc([]string{owner, name}, func(s string) bool { return s == "" }),
+				Line: p.line, Listed: listed, Public: p.in(public) || public.MatchString(p.text),
+			})
 		}
 	}
 	section := p.section()
@@ -45,7 +50,7 @@ func symbolsIn(p passage) (claims []Claim) {
 		}
 		return claims
 	}
-	if r := reference.FindStringSubmatch(p.text); r != nil && p.heading && r[3] != "" && p.in(symbolsSection) {
+	if r := reference.FindStringSubmatch(p.text); r != nil && p.heading && signature.MatchString(r[3]) && p.in(symbolsSection) {
 		add(r[1], r[2], true)
 	}
 	for _, m := range p.spans() {
@@ -55,7 +60,8 @@ func symbolsIn(p passage) (claims []Claim) {
 		} else if r := reference.FindStringSubmatch(m.text); r != nil {
 			called, kind := r[3] != "", kindBefore.MatchString(m.before) || kindAfter.MatchString(m.after)
 			bare := namesSection.MatchString(section) && (!strings.EqualFold(section, "api") || typeName.MatchString(m.text))
-			if entry && (called || kind || bare) || asked && (called || kind) || kind && called || called && m.leads() && defines {
+			described := called && (kindBefore.MatchString(m.before) && !toTheReader.MatchString(m.before) || kind && p.entry || m.leads() && defines)
+			if described || entry && bare || (entry || asked) && (called || kind) {
 				add(r[1], r[2], true)
 			}
 		}

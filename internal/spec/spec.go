@@ -47,6 +47,8 @@ type Claim struct {
 	Listed bool
 	// Example means that it shows a use, so that a word of it may be a parameter's value.
 	Example bool
+	// Public means that a symbol is said to be exported, or is part of an API.
+	Public bool
 }
 
 func (c Claim) String() string {

@@ -30,6 +30,7 @@ type call struct {
 	name string
 	at   Place
 	in   *scope
+	node *syntax.Node
 }
 
 func (c call) is(names ...string) bool { return slices.Contains(names, c.name) }
@@ -92,7 +93,7 @@ func (m *machine) apply(callee *value, args *arguments, s *scope, n *syntax.Node
 	case callee.args != nil:
 		return &value{pkg: callee.pkg, from: callee, args: args}
 	}
-	c := call{args, cmp.Or(callee.from, &value{}), callee.pkg, callee.name, s.place(n), s}
+	c := call{args, cmp.Or(callee.from, &value{}), callee.pkg, callee.name, s.place(n), s, n}
 	for _, library := range []func(call) *value{m.commandCall, m.djangoCall, m.nestCall, m.builtinCall, m.routerCall, m.interfaceCall} {
 		if result := library(c); result != nil {
 			return result

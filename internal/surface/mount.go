@@ -3,12 +3,14 @@ package surface
 import (
 	"regexp"
 	"strings"
+
+	"github.com/proofloop/proofloop/internal/syntax"
 )
 
 // groupCall makes or mounts a router in Go or JavaScript.
 func (m *machine) groupCall(c call) *value {
 	first, prefix := c.arg(0), ""
-	if len(first.texts()) > 0 || first.kind == unknown && !isRouter(first) && (!c.is("use", "Use") || len(c.items) > 1 && first.args == nil && pathByName.MatchString(first.name)) {
+	if len(first.texts()) > 0 || first.kind == unknown && !isRouter(first) && (!c.is("use", "Use") || len(c.items) > 1 && len(c.node.Args) > 0 && c.node.Args[0].Kind != syntax.Call && pathByName.MatchString(c.node.Args[0].Label())) {
 		prefix = first.elements()[0].spelled()
 	}
 	switch {

@@ -48,6 +48,9 @@ func (m *machine) pythonMount(c call) *value {
 	switch {
 	case c.is("mount", "add_router", "add_subapp"):
 		inner, prefix = c.arg(1, "app", "router"), c.arg(0, "path", "prefix")
+		if dot := strings.LastIndexByte(inner.text, '.'); dot > 0 { // Ninja's may be named, and not given
+			inner = m.importOf(c.in.file, inner.text[:dot]).field(inner.text[dot+1:])
+		}
 	case c.is("init_app") && isRouter(inner):
 		m.mountAll(inner, "", c.on)
 		return c.on
@@ -60,6 +63,18 @@ func (m *machine) pythonMount(c call) *value {
 		m.mountUnread(c, prefix.spelled(), c.is("mount"))
 	} else if inner.router != nil && c.is("register_blueprint", "add_namespace") {
 		inner.router.mounts[len(inner.router.mounts)-1].replaces = prefix.spelled() != ""
+	}
+	return c.on
+}
+
+// asgiApp makes one with the routes that it is given, and the pages that describe it.
+func (m *machine) asgiApp(c call) *value {
+	c.on = &value{pkg: c.pkg, name: c.name, args: c.arguments}
+	m.mountAll(c.on, "", c.option("routes"))
+	for _, page := range [][2]string{{"docs_url", "/docs"}, {"redoc_url", "/redoc"}, {"openapi_url", "/openapi.json"}} {
+		if path := cmp.Or(c.fields[page[0]], textValue(page[1])); path.kind == text && (c.is("FastAPI") || c.is("NinjaAPI") && page[0] != "redoc_url") {
+			m.endpointsAt(c, path, []string{"GET"}, &value{})
+		}
 	}
 	return c.on
 }

@@ -22,10 +22,8 @@ func (m *machine) routerCall(c call) *value {
 	switch {
 	case c.is("Route", "Mount", "WebSocketRoute") && c.in.speaks(source.Python) && frameworks.MatchString(c.pkg):
 		return m.starlette(c)
-	case !isRouter(c.on) && frameworks.MatchString(c.pkg) && c.fields["routes"] != nil:
-		app := &value{pkg: c.pkg, name: c.name, args: c.arguments}
-		m.mountAll(app, "", c.fields["routes"])
-		return app
+	case c.is("FastAPI", "Starlette", "NinjaAPI") && frameworks.MatchString(c.pkg):
+		return m.asgiApp(c)
 	case !isRouter(c.on) && !c.looksLikeRouting():
 		return m.strangeCall(c)
 	case c.in.speaks(source.Python):
