@@ -162,7 +162,7 @@ func (route *route) subtree(rest []string, prefixed, example bool) Result {
 		return unsure(route.Place, "it is under %s, and %s", route.Path, route.Unsure)
 	case len(literals) == 0 && (prefixed || len(rest) == 0), example && prefixed:
 		return found(route.Place)
-	case slices.ContainsFunc(literals, mentions), prefixed && len(route.Words) == 0:
+	case len(literals) > 0 && mentions(literals[len(literals)-1]), prefixed && len(route.Words) == 0:
 		return unsure(route.Place, "only the handler of all of %s takes it", route.Path)
 	default:
 		return absent
@@ -183,18 +183,20 @@ func couldSpell(holed string, wanted []string) bool {
 
 // byHand doubts a path that a server with no router has a word of, since it may take paths apart in any way.
 func (c *Code) byHand(path string) *Result {
-	if lastLiteral(path) == "" || len(c.ByHand) == 0 {
+	last := lastLiteral(path)
+	if last == "" || len(c.ByHand) == 0 {
 		return nil
 	}
 	for _, file := range c.Files {
-		word := lastLiteral(path)
+		word := last
 		if !slices.Contains(c.ByHand, file.Path) { // a table of routes may be anywhere
 			word = "/" + word
 		}
 		for n := range syntax.Walk(file.Body...) {
 			at := surface.Place{File: file.Path, Line: n.Line}
 			routed := func(r surface.Route) bool { return r.Path == surface.Normal(n.Text) }
-			if n.Kind == syntax.String && !strings.Contains(n.Text, " ") && strings.Contains(n.Text, word) && !slices.ContainsFunc(c.Routes, routed) {
+			inText := n.Kind == syntax.String && !strings.Contains(n.Text, " ") && strings.Contains(n.Text, word) && !slices.ContainsFunc(c.Routes, routed)
+			if inText || strings.Contains(n.Key, "/"+last) {
 				return new(unsure(at, "the server has no router, and may take this path apart by hand"))
 			}
 		}

@@ -191,13 +191,13 @@ func (p *parser) element(group source.Node) (n *Node) {
 			return method
 		}
 	}
-	if group.Is("{") && p.peek(1).Is(":") || p.python && p.peek(1).Is("=") {
+	if group.Is("{") && p.peek(0).Kind < source.List && p.peek(1).Is(":") || p.python && p.peek(1).Is("=") {
 		p.rest = p.rest[2:]
 	} else if !object || p.peek(0).Kind != source.Word {
 		key = ""
 	}
 	if n = p.expression(0); group.Is("{") && p.take(":") { // the key was computed
-		key, n = "?", p.expression(0)
+		key, n = "?", &Node{Kind: Either, Of: n, Args: []*Node{p.expression(0)}, Line: p.line}
 	}
 	if p.python && p.take("for") {
 		n = p.each([]*Node{n})
