@@ -23,10 +23,10 @@ var (
 	keeps = regexp.MustCompile(`^(str|string|String|toString|strip|trim|TrimSpace|lower|encode|decode|from|btoa|b64encode|EncodeToString|get_secret_value|dumps|stringify|Marshal|dict)$`)
 	reads = regexp.MustCompile(`^(get|Get|pop|FormValue|PostFormValue|PostForm|Param|Query|param)$`)
 
-	writes = regexp.MustCompile(`(?is)^\s*(insert|replace)\s.*\binto\s|^\s*update\s+\S+\s+set\s`)
+	writes = regexp.MustCompile(`(?is)^\s*((insert|replace)(\s+\w+){0,2}\s+into|update\s+\S+\s+set)\s`)
 	// saves puts its argument, or its receiver, in a store, if the receiver is named like one.
 	saves     = regexp.MustCompile(`(?i)^(create|insert|save|upsert|update|add|put|set|store|append|push|hset|hmset|dump|write|commit)(_?(one|many|or_create|file|file_?sync|item|s))?$`)
-	storeName = regexp.MustCompile(`(?i)` + people + `|password|\b(db|tx|database|store|redis|fs|json|pickle|prisma|knex)\b|repo|collection|db\.session|^session\.(add|commit)`)
+	storeName = regexp.MustCompile(`(?i)` + people + `|password|(\b|_)(db|tx|database|store|storage|redis|fs|json|pickle|prisma|knex)\b|repo|collection|db\.session|^session\.(add|commit)`)
 	notAStore = regexp.MustCompile(`(?i)client|api\b|service|axios|http|auth\b|form\b|url|smtp`)
 )
 
@@ -37,6 +37,7 @@ type tracer struct {
 	handler    bool    // it answers a request
 	hashesHere bool
 	known      map[string]exposure // by the spelling of a variable or a field
+	opened     map[string]string   // the names of files, by their variables
 	statements map[string]bool     // the file's variables that hold SQL which writes
 }
 
@@ -45,7 +46,7 @@ func (t *tracer) trace(f function) (lines []int) {
 	t.handler = slices.ContainsFunc(f.Decorators, func(n *syntax.Node) bool { return n.Label() == "post" || n.Label() == "put" })
 	t.hashesHere = t.outer != nil && t.outer.outer != nil && t.outer.hashesHere
 	for n := range own(f) {
-		t.hashesHere = t.hashesHere || hashesPassword(n)
+		t.hashesHere = t.hashesHere || t.hashesPassword(n)
 	}
 	for _, param := range f.Params {
 		if t.outer != nil && t.outer.of(param.Of) == entered { // which it hides
@@ -72,7 +73,9 @@ func (t *tracer) assign(n *syntax.Node) exposure {
 	value, target := n.Value(), spell(n.Of)
 	switch {
 	case value == nil:
-	case n.Of.Kind == syntax.Index:
+	case value.Kind == syntax.Call && value.Label() == "append" && value.Of.Kind == syntax.Name && storeName.MatchString(target): // Go's
+		return t.most(value.Args, true)
+	case n.Of.Kind == syntax.Index, n.Of.Kind == syntax.Field && n.Of.Of.Kind == syntax.Index && isPassword(n.Of.Text):
 		if storeName.MatchString(target) {
 			return t.of(value)
 		}
@@ -83,6 +86,9 @@ func (t *tracer) assign(n *syntax.Node) exposure {
 			}
 		}
 	default:
+		if value.Label() == "open" && len(value.Args) > 0 {
+			t.opened[target] = spell(value.Args[0]) + value.Args[0].Text
+		}
 		if t.statements[target] = isWrite(value); request.MatchString(spell(value)) {
 			t.known[target+anyField] = entered
 		}
@@ -93,7 +99,7 @@ func (t *tracer) assign(n *syntax.Node) exposure {
 			}
 		}
 		for _, arg := range value.Args { // what has just been hashed was plain
-			if hashesPassword(value) && spell(arg) != target && t.of(arg) > safe && spell(arg) != "" {
+			if t.hashesPassword(value) && spell(arg) != target && t.of(arg) > safe && spell(arg) != "" {
 				t.known[spell(arg)] = entered
 			}
 		}
@@ -125,10 +131,10 @@ func (t *tracer) call(n *syntax.Node) (stored exposure, direct bool) {
 	isSQL := func(arg *syntax.Node) bool {
 		return arg.Kind == syntax.Name && t.statements[arg.Text] || arg.Kind != syntax.List && arg.Kind != syntax.Func && isWrite(arg)
 	}
-	switch callee := spell(n.Of); {
+	switch callee := t.opened[spell(n.Of.Of)] + spell(n.Of); {
 	case slices.ContainsFunc(n.Args, isSQL), isSQL(n.Of.Of):
 		for _, arg := range n.Args {
-			stored = max(stored, t.of(arg), t.most(arg.Args, arg.Kind == syntax.List || arg.Kind == syntax.Join || arg.Kind == syntax.Other))
+			stored = max(stored, t.of(arg), t.most(arg.Args, arg.Kind == syntax.List || arg.Kind == syntax.Other))
 		}
 		return stored, true
 	case !saves.MatchString(n.Label()) || !storeName.MatchString(callee) && t.of(n.Of.Of) == safe || notAStore.MatchString(callee):
@@ -144,9 +150,7 @@ func (t *tracer) call(n *syntax.Node) (stored exposure, direct bool) {
 func (t *tracer) most(nodes []*syntax.Node, counts bool) (e exposure) {
 	for _, n := range nodes {
 		if counts && n.Key != "where" {
-			if e = max(e, t.of(n)); n.Kind == syntax.Join {
-				e = max(e, t.most(n.Args, true))
-			}
+			e = max(e, t.of(n))
 		}
 	}
 	return e
@@ -166,7 +170,7 @@ func (t *tracer) of(n *syntax.Node) exposure {
 		return handed
 	case n.Kind == syntax.Field && isPassword(label):
 		return t.from(n.Of)
-	case n.Kind == syntax.Either:
+	case n.Kind == syntax.Either, n.Kind == syntax.Join:
 		return t.most(n.Args, true)
 	case n.Kind == syntax.List:
 		return t.record(n.Args)
@@ -176,7 +180,7 @@ func (t *tracer) of(n *syntax.Node) exposure {
 		return t.from(n.Of)
 	case keeps.MatchString(label) && n.Of.Kind == syntax.Field && !anyHash.MatchString(spell(n.Of)):
 		return max(t.of(n.Of.Of), t.most(n.Args, true))
-	case keeps.MatchString(label) && n.Of.Kind == syntax.Name, n.Of.Kind == syntax.List, model.MatchString(label): // Go's []byte(x) has a list to call
+	case keeps.MatchString(label) && n.Of.Kind == syntax.Name, n.Of.Kind == syntax.List, model.MatchString(label), t.shams[label]: // Go's []byte(x) has a list to call
 		return t.most(n.Args, true)
 	default:
 		return safe

@@ -11,8 +11,8 @@ import (
 
 // A tree is hostile input, so all work is bounded. A file in which the steps run out is abandoned.
 const (
-	stepsForAny  = 2_000_000
-	stepsPerNode = 20
+	stepsForAny  = 300_000
+	stepsPerNode = 10
 	maxCallDepth = 60
 )
 
@@ -73,15 +73,21 @@ func follow(t Tree, files []syntax.File) *machine {
 		runs: map[*syntax.Node]*runs{}, methods: map[string][]*value{}, instances: map[*value]*value{},
 	}
 	callees := map[string]bool{}
-	for _, file := range files {
+	var first, then []string // where imports go round in a ring, they work only from the module that makes the app
+	for i, file := range files {
+		key := m.modules.keyOf(&files[i])
 		for n := range syntax.Walk(file.Body...) {
-			if m.steps += stepsPerNode; n.Kind == syntax.Call {
-				callees[n.Label()] = true
+			if m.steps += stepsPerNode; n.Kind != syntax.Call {
+				continue
+			}
+			if callees[n.Label()] = true; slices.Contains(apps, n.Label()) {
+				first = append(first, key)
 			}
 		}
+		then = append(then, key)
 	}
-	for i := range files {
-		m.load(m.modules.keyOf(&files[i]))
+	for _, key := range slices.Concat(first, then) {
+		m.load(key)
 	}
 	// Callers go first, so that what they call is met with its arguments.
 	lateness := func(f *value) int {

@@ -171,41 +171,8 @@ func (p *parser) call(of *Node, group source.Node) *Node {
 	return call
 }
 
-// typeArguments skips the <T> of a call or a function, if that is what comes next.
-func (p *parser) typeArguments() bool {
-	for i, open := 0, 0; i < 50 && p.peek(0).Is("<") && !p.peek(i).Is("", "&&", "||"); i++ {
-		if p.peek(i).Is("<") {
-			open++
-		} else if p.peek(i).Is(">") {
-			open--
-		}
-		if open == 0 {
-			if !p.peek(i + 1).Is("(") {
-				break
-			}
-			p.rest = p.rest[i+1:]
-			return true
-		}
-	}
-	return false
-}
-
-// annotation reads a type, and skips what is left of it before a value or one of ends.
-func (p *parser) annotation(ends ...string) *Node {
-	n := slices.IndexFunc(p.rest, func(n source.Node) bool { return n.Is("=") || n.Is(ends...) })
-	if n < 0 {
-		n = len(p.rest)
-	}
-	inner := p.in(source.Item{Nodes: p.rest[:n], Line: p.line})
-	p.rest = p.rest[n:]
-	if inner.depth > maxDepth {
-		return &Node{}
-	}
-	return inner.postfix(inner.operand())
-}
-
 func (p *parser) elements(group source.Node) (elements []*Node) {
-	for _, item := range group.Items {
+	for _, item := range p.rejoined(group.Items) {
 		for inner := p.in(item); len(inner.rest) > 0; inner.take(",") {
 			if elements = append(elements, inner.element(group)); !inner.peek(0).Is(",") {
 				break
@@ -230,7 +197,7 @@ func (p *parser) element(group source.Node) (n *Node) {
 		key = ""
 	}
 	if n = p.expression(0); group.Is("{") && p.take(":") { // the key was computed
-		key, n = "?", p.expression(0)
+		key, n = "?", &Node{Kind: Either, Of: n, Args: []*Node{p.expression(0)}, Line: p.line}
 	}
 	if p.python && p.take("for") {
 		n = p.each([]*Node{n})

@@ -14,7 +14,7 @@ func (p *parser) statements(items []source.Item, read func(*parser) *Node) (body
 		return nil
 	}
 	var decorators []*Node
-	for _, item := range items {
+	for _, item := range p.rejoined(items) {
 		for inner := p.in(item); len(inner.rest) > 0; {
 			if inner.take("@") {
 				decorators = append(decorators, inner.decorator())
@@ -45,52 +45,6 @@ func (p *parser) statement() *Node {
 	default:
 		return p.scriptStatement()
 	}
-}
-
-func (p *parser) pythonStatement() *Node {
-	if last := p.rest[len(p.rest)-1]; last.Kind == source.Block {
-		p.take("async")
-		if p.take("def") {
-			return p.function(p.next().Text)
-		} else if p.take("class") {
-			return p.class()
-		}
-		keyword := p.next()
-		head := p.in(source.Item{Nodes: p.rest[:max(0, len(p.rest)-1)], Line: p.line})
-		switch p.rest = nil; {
-		case keyword.Is("for"):
-			return head.each(p.block(last.Items))
-		case keyword.Is("match"):
-			return cases(head.expression(0), p.block(last.Items))
-		case keyword.Is("if", "elif", "case"):
-			return &Node{Kind: If, Of: head.expression(0), Args: p.block(last.Items)}
-		}
-		subject := head.expression(0)
-		if head.take("as") {
-			subject = declare(named(head.next().Text), subject, p.line)
-		}
-		return &Node{Args: append([]*Node{subject}, p.block(last.Items)...)}
-	}
-	switch {
-	case p.peek(0).Is("import", "from"):
-		return p.pythonImport()
-	case p.peek(1).Is(":"):
-		return p.variable()
-	default:
-		return p.expression(0)
-	}
-}
-
-// each reads the head of a loop of Python's.
-func (p *parser) each(body []*Node) *Node {
-	target := p.expression(operators["in"].binds)
-	if p.peek(0).Is(",") {
-		for target = (&Node{Kind: List, Args: []*Node{target}}); p.take(","); {
-			target.Args = append(target.Args, p.expression(operators["in"].binds))
-		}
-	}
-	p.take("in")
-	return &Node{Kind: Each, Of: target, Args: append([]*Node{p.expression(operators["if"].binds)}, body...), Line: p.line}
 }
 
 // cases makes each arm of a switch a comparison with its subject.
