@@ -36,7 +36,7 @@ func EntryPoints(t Tree) (found []EntryPoint) {
 		text, dir := t.Text(name), path.Dir(name)
 		switch base := path.Base(name); {
 		case text == "" || !IsProduct(name):
-		case path.Ext(name) == ".go" && goMain.MatchString(text) && !strings.Contains(text, "//go:build ignore"):
+		case path.Ext(name) == ".go" && strings.Contains(text, "func main()") && goMain.MatchString(text) && !strings.Contains(text, "//go:build ignore"):
 			found = append(found, goProgram(t, name))
 		case base == "package.json":
 			found = append(found, bins(t, name)...)
@@ -45,7 +45,7 @@ func EntryPoints(t Tree) (found []EntryPoint) {
 		case base == "__main__.py" && dir != ".":
 			root, module := importPath(t, dir)
 			found = append(found, EntryPoint{path.Base(dir), python(root, "-m", module), name})
-		case path.Ext(name) == ".py" && pythonMain.MatchString(text):
+		case path.Ext(name) == ".py" && strings.Contains(text, "__main__") && pythonMain.MatchString(text):
 			run := python(".", name)
 			if root, module := importPath(t, stem(name)); strings.Contains(module, ".") {
 				run = python(root, "-m", module)
