@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/boundary"
+	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -60,6 +61,9 @@ func (r *reproduction) captureBoundaries(ctx context.Context, site *workspace.Si
 		return err
 	}
 	m.Boundaries = slices.DeleteFunc(m.Boundaries, func(b plan.Boundary) bool { return m.Uncaptured[b.Name] != "" })
+	for i := range m.Boundaries { // which are now known to end, and may be slower another time
+		m.Boundaries[i].Timeout = contract.DefaultBoundaryTimeout
+	}
 	if len(m.Boundaries) > 0 {
 		r.note("no boundary is declared, so these are held, from the base's entry points and routes:\n" + boundary.YAML(m.Boundaries))
 	}

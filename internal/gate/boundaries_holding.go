@@ -105,9 +105,7 @@ func (h *holding) report(v *verdict) {
 		ending = "differs: " + d.Brief()
 	}
 	v.log = fmt.Appendf(v.log, "[%s (%s), in %d captures against %d, %s]\n%s", name, boundary.Describe(h.Boundary), len(h.candidate), len(h.base), ending, d.Diff(loggedBytes))
-	if h.unsteady == nil && h.Intentional == "" {
-		h.limits(v)
-	}
+	h.limits(v)
 }
 
 func (h *holding) refuse(v *verdict, d boundary.Difference) {
@@ -128,7 +126,14 @@ func (h *holding) refuse(v *verdict, d boundary.Difference) {
 
 // limits notes what the comparison left out.
 func (h *holding) limits(v *verdict) {
-	name, left := "T"+theBoundary(h.Boundary)[1:], h.master.Masked()
+	name := "T" + theBoundary(h.Boundary)[1:]
+	if h.Intentional != "" {
+		v.doesNotShow("%s is meant to change, so any output of it is accepted.", name)
+	}
+	if h.Intentional != "" || h.unsteady != nil {
+		return
+	}
+	left := h.master.Masked()
 	if patterns := slices.Concat(h.Ignore, h.ignore); len(patterns) > 0 {
 		left = append(left, fmt.Sprintf("whatever matches %s", patterns))
 	}

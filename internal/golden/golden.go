@@ -132,15 +132,30 @@ func (m *Master) Compare(c Capture) (changes []Change) {
 			changes = append(changes, Change{name, old, absent})
 			continue
 		}
-		if now := held.text.settle(held.fleeting.drop(unmatched[i].text(m.ignore)), c.Window); now != old {
+		now, whole := bounded(unmatched[i].text(m.ignore), old)
+		if whole {
+			now = held.text.settle(held.fleeting.drop(now), c.Window)
+		}
+		if now != old {
 			changes = append(changes, Change{name, old, now})
 		}
 		unmatched = slices.Delete(unmatched, i, i+1)
 	}
 	for _, part := range unmatched {
-		changes = append(changes, Change{escape(part.Name), absent, part.text(m.ignore)})
+		now, _ := bounded(part.text(m.ignore), "")
+		changes = append(changes, Change{escape(part.Name), absent, now})
 	}
 	return changes
+}
+
+// bounded cuts short a text that has grown far beyond the old one. It differs in any case, and so a
+// hostile program cannot make much more work than the original did.
+func bounded(now, old string) (_ string, whole bool) {
+	most := 16*len(old) + 64<<10
+	if len(now) <= most {
+		return now, true
+	}
+	return fmt.Sprintf("%s‹and %d more bytes›", strings.ToValidUTF8(now[:most], ""), len(now)-most), false
 }
 
 // Masked says in what ways the master lets a capture differ, a phrase for each.

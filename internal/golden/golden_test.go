@@ -160,6 +160,13 @@ func TestPartsComeAndGoAndMayVaryInName(t *testing.T) {
 	assert.Equal(t, []string{"a.csv is gone", "b.csv is new"}, []string{changes[0].Brief(), changes[1].Brief()})
 }
 
+func TestAFloodDiffersAndIsNotTakenApart(t *testing.T) {
+	changes := learned(t, "pid 1\n", "pid 2\n").Compare(printed(noon, "pid 3\n"+strings.Repeat("\n", 1<<20)))
+	require.Len(t, changes, 1)
+	assert.Less(t, len(changes[0].New), 100<<10)
+	assert.Regexp(t, `‹and \d+ more bytes›$`, changes[0].New)
+}
+
 func TestRowsInNoOrder(t *testing.T) {
 	rows := func(s string) Capture {
 		return Capture{Parts: []Part{{Name: "the rows", Data: []byte(s), Unordered: true}}}
