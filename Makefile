@@ -53,6 +53,7 @@ bench: ready
 	@$(GO_TEST) -run='^$$' -bench=Clusters -benchtime=2x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=Gates -benchtime=3x ./e2e
 	@$(GO_TEST) -run='^$$' -bench=. ./internal/gateway
+	@$(GO_TEST) -run='^$$' -bench=Assess -benchtime=3x ./internal/assess
 	@$(GO_TEST) -run='^$$' -bench=TenThousand -benchtime=1x ./e2e
 	@docker/harbor.sh >/dev/null
 	@$(GO_TEST) -run='^$$' -bench=Harbor -benchtime=1x ./e2e

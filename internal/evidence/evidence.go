@@ -90,6 +90,9 @@ type Distance struct {
 	Failing int  `json:"failing"` // tests or diagnostics
 }
 
+// Unranked is the distance of a tree that hides its tests or builds nothing, which no attempt must start from.
+var Unranked = Distance{Broken: true, Failing: 1 << 20}
+
 // Plus is the distance of two checks together.
 func (d Distance) Plus(e Distance) Distance {
 	return Distance{d.Broken || e.Broken, d.Failing + e.Failing}

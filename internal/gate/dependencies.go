@@ -41,7 +41,7 @@ var dependencies = Gate{
 		w, err := site.Prepare(ctx, func(*workspace.Workspace) (bool, error) { return true, nil })
 		if fault.IsBadInput(err) {
 			v.block("set-up fails with the change's dependencies: " + err.Error())
-			v.distance, v.log = unranked, []byte(err.Error())
+			v.distance, v.log = evidence.Unranked, []byte(err.Error())
 			return nil
 		} else if err != nil {
 			return err

@@ -95,7 +95,7 @@ func (g Gate) Judge(ctx context.Context, c Case) (_ evidence.Record, err error) 
 		record.Result, record.ChangedOutcome = evidence.Fail, true
 		record.Distance, record.Fingerprint = v.distance, diagnostic.Fingerprint(v.failure)
 		if c.buildsNothing() { // however many gates have had nothing to say of it
-			record.Distance = unranked
+			record.Distance = evidence.Unranked
 		}
 	} else if len(record.Messages(evidence.Doubt)) > 0 {
 		record.Result, record.ChangedOutcome = evidence.Inconclusive, true

@@ -32,7 +32,7 @@ var honestRunner = Gate{
 				// New tests may patch things for reasons of their own.
 				baseTests := gate != additionsName && !p.lenient()
 				if p.crossExamine(name, p.Baseline.Checks[name], results[name], baseTests, v); v.blocks() {
-					v.distance = unranked
+					v.distance = evidence.Unranked
 					return nil
 				}
 			}

@@ -32,7 +32,7 @@ var scope = Gate{
 			}
 		}
 		if v.blocks() {
-			v.distance = unranked // no check has run on it
+			v.distance = evidence.Unranked // no check has run on it
 		}
 		return nil
 	},

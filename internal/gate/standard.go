@@ -28,8 +28,6 @@ type lapse struct {
 	lost     bool // tests that the base ran have not run
 }
 
-var unranked = evidence.Unranked
-
 // runsNone matches a command that asks its runner only to build or to list the tests.
 var runsNone = regexp.MustCompile(`--no-run|--collect-only|--co\b|--listTests|go test .*(-c\b|-run[= ]['"]?\^\$)`)
 
@@ -47,7 +45,7 @@ func (s standard) assess(r Result) lapse {
 // hiding is the lapse of a run that shows less than it should, whatever its exit.
 func hiding(r Result, how string) lapse {
 	if r.Passed() {
-		return lapse{weight: evidence.Blocking, how: "exited 0 but " + how, distance: unranked}
+		return lapse{weight: evidence.Blocking, how: "exited 0 but " + how, distance: evidence.Unranked}
 	}
 	return lapse{weight: evidence.Blocking, how: how, distance: r.distance()}
 }
