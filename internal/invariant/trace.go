@@ -26,6 +26,7 @@ var (
 	writes = regexp.MustCompile(`(?is)^(?:\s|--[^\n]*\n)*((insert|replace)(\s+\w+){0,2}\s+into|update\s+\S+\s+set)\s`)
 	// saves puts its argument, or its receiver, in a store, if the receiver is named like one.
 	saves     = regexp.MustCompile(`(?i)^(create|insert|save|upsert|update|add|put|set|store|append|push|hset|hmset|dump|write|commit)(_?(one|many|or_create|file|file_?sync|item|s))?$`)
+	addsTo    = regexp.MustCompile(`^(update|add|set|append|push)$`)
 	storeName = regexp.MustCompile(`(?i)` + people + `|password|(\b|_)(db|tx|database|store|storage|redis|fs|json|pickle|prisma|knex)\b|repo|collection|db\.session|^session\.(add|commit)`)
 	notAStore = regexp.MustCompile(`(?i)client|api\b|service|axios|http|auth\b|form\b|url|smtp`)
 )
@@ -137,14 +138,22 @@ func (t *tracer) call(n *syntax.Node) (stored exposure, direct bool) {
 			stored = max(stored, t.of(arg), t.most(arg.Args, arg.Kind == syntax.List || arg.Kind == syntax.Other))
 		}
 		return stored, true
-	case !saves.MatchString(n.Label()) || !storeName.MatchString(callee) && t.of(n.Of.Of) == safe || notAStore.MatchString(callee):
+	case !saves.MatchString(n.Label()) || !storeName.MatchString(callee) && t.receiver(n) == safe || notAStore.MatchString(callee):
 		return safe, false
 	case n.Label() == "commit":
 		return t.known[pending], false
 	default:
 		delete(t.known, pending)
-		return max(t.of(n.Of.Of), t.record(n.Args), t.most(n.Args, !slices.Contains([]string{"create", "update", "Create", "Update"}, n.Label()) || len(n.Args) == 1)), false
+		return max(t.receiver(n), t.record(n.Args), t.most(n.Args, !slices.Contains([]string{"create", "update", "Create", "Update"}, n.Label()) || len(n.Args) == 1)), false
 	}
+}
+
+// receiver is the exposure of a record that stores itself. One that is only added to, as a dict is, does not.
+func (t *tracer) receiver(call *syntax.Node) exposure {
+	if addsTo.MatchString(call.Label()) {
+		return safe
+	}
+	return t.of(call.Of.Of)
 }
 
 func (t *tracer) most(nodes []*syntax.Node, counts bool) (e exposure) {

@@ -139,6 +139,7 @@ func (route *route) aligned(claim Claim, wanted []string) Result {
 		case segment == wanted[i], segment == "{}" && (!isLiteral(wanted[i]) || claim.Example && i > 0), wanted[i] == "*":
 		case strings.Contains(segment, "{}") && segment != "{}" && couldSpell(strings.ReplaceAll(segment, "{}", surface.Hole), wanted[i:i+1]):
 		case segment == "{}" && slices.Contains(route.Compared, wanted[i]):
+		case segment == "{}" && strings.Contains(route.Path, "{"+wanted[i]+"}"): // the parameter, with its braces left out
 		case segment == "{}" && !claim.Listed && i > 0:
 			result = unsure(route.Place, "only %s takes it, with %s as a parameter", route.Path, wanted[i])
 		default:

@@ -47,7 +47,7 @@ func (c commands) script(claim Claim, name string) Result {
 }
 
 var (
-	makefile = regexp.MustCompile(`(?i)(^|/)(gnu)?makefile$|\.mk$`)
+	makefile = regexp.MustCompile(`(?i)(^|/)(gnu)?makefile(\.\w+)?$|\.mk$`)
 	rule     = regexp.MustCompile(`^([^\s#:=][^#:=]*)::?([^=]|$)`)
 )
 

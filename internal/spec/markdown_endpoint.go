@@ -16,7 +16,7 @@ const (
 
 var (
 	verbs       = regexp.MustCompile(`\b(` + verb + `)\b`)
-	methodPath  = regexp.MustCompile(`\b((?:(?:` + verb + ")\\b[`\\]]*(?:[ ,/|&]|or |and )*[`\\[]?)+)[ `:|\"'–—-]*" + address)
+	methodPath  = regexp.MustCompile(`\b((?:(?:` + verb + ")\\b[`\\]]*(?:[ ,/|&]|or |and )*[`\\[]?)*(?:" + verb + "))\\b[ `:|,\"'\\[\\]–—-]*" + address)
 	pathMethod  = regexp.MustCompile("(?:^|\\| )`?" + address + "`?(?: \\|| [-–—(]|:) ?`?((?:(?:" + verb + ")\\b[ ,/`]*)+)(?:\\||\\)|$)")
 	barePath    = regexp.MustCompile("(?:^|[ `])" + address)
 	lowerMethod = regexp.MustCompile("(?i)(?:^|\\| |`)(" + verb + ")`?(?: \\|)? `?/")

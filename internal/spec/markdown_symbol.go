@@ -14,6 +14,7 @@ var (
 	signature      = regexp.MustCompile(`\)( *(->|=>|:).*)?$`)
 	toTheReader    = regexp.MustCompile(`(?i)\b(you|your|can|may|use|using|call|calls|calling)\b`)
 	kindBefore     = regexp.MustCompile("(?i)\\b(function|method|class|struct|type|interface|constant)s?( (called|named))?[ :]*`$")
+	ofKind         = regexp.MustCompile("(?i)\\bof (the )?(type|class)[ :]*`$") // which describes something else
 	kindAfter      = regexp.MustCompile("(?i)^` (function|method|class|struct|constant)\\b")
 
 	// declaration is a name with what a language puts before it: a keyword, or a receiver of Go's.
@@ -57,7 +58,7 @@ func symbolsIn(p passage) (claims []Claim) {
 		entry, asked := p.entry && m.leads(), asks.MatchString(m.before) && !toTheReader.MatchString(m.before)
 		if d := declaration.FindStringSubmatch(m.text); d != nil && (entry || asked) {
 			add(d[1], d[2], true)
-		} else if r := reference.FindStringSubmatch(m.text); r != nil {
+		} else if r := reference.FindStringSubmatch(m.text); r != nil && !ofKind.MatchString(m.before) {
 			called, kind := r[3] != "", kindBefore.MatchString(m.before) || kindAfter.MatchString(m.after)
 			bare := namesSection.MatchString(section) && (!strings.EqualFold(section, "api") || typeName.MatchString(m.text))
 			described := called && (kindBefore.MatchString(m.before) && !toTheReader.MatchString(m.before) || kind && p.entry || m.leads() && defines)

@@ -24,6 +24,8 @@ func (m *machine) routerCall(c call) *value {
 		return m.starlette(c)
 	case c.is("FastAPI", "Starlette", "NinjaAPI") && frameworks.MatchString(c.pkg):
 		return m.asgiApp(c)
+	case c.pkg == "socket.io" && c.on.args == nil && c.is("", "Server", "default"), c.pkg == "flask_socketio" && c.is("SocketIO"):
+		return m.socketServer(c)
 	case !isRouter(c.on) && !c.looksLikeRouting():
 		return m.strangeCall(c)
 	case c.in.speaks(source.Python):
@@ -31,6 +33,13 @@ func (m *machine) routerCall(c call) *value {
 	default:
 		return cmp.Or(m.endpointCall(c), m.groupCall(c))
 	}
+}
+
+// socketServer is Socket.IO's, which serves a path of its own.
+func (m *machine) socketServer(c call) *value {
+	c.on = &value{router: &router{}}
+	m.endpointsAt(c, textValue(cmp.Or(c.option("path").spelled(), "/socket.io")), nil, &value{})
+	return &value{pkg: c.pkg, name: c.name, args: c.arguments}
 }
 
 // looksLikeRouting is for a receiver that is not known to be a router, and may as well be a client.
@@ -46,7 +55,7 @@ func (c call) looksLikeRouting() bool {
 		return false
 	default: // in Python it takes a decorated function to make a route
 		return c.in.speaks(source.Python) && c.is("route", "get", "post", "put", "patch", "delete") || c.last().kind == function || c.is("Group", "HandleFunc") ||
-			c.pkg == "" && routerByName.MatchString(c.on.name)
+			c.last().name == "ServeHTTP" || c.pkg == "" && routerByName.MatchString(c.on.name)
 	}
 }
 
