@@ -45,6 +45,7 @@ type Code struct {
 	surface.Surface
 	tree     surface.Tree
 	routes   []route
+	rows     []surface.Route // of tables that no known router reads
 	programs []surface.EntryPoint
 	symbols  map[string][]surface.Symbol // by name
 	owners   map[string]bool             // of any symbol
@@ -57,6 +58,7 @@ func Read(t surface.Tree) *Code {
 		Surface: surface.Read(t), tree: t, programs: surface.EntryPoints(t),
 		symbols: map[string][]surface.Symbol{}, owners: map[string]bool{}, lower: map[string]string{},
 	}
+	c.rows = tableRows(c.Surface)
 	for _, symbol := range c.Symbols {
 		c.symbols[symbol.Name] = append(c.symbols[symbol.Name], symbol)
 		for _, owner := range symbol.Owners {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/proofloop/proofloop/internal/surface"
-	"github.com/proofloop/proofloop/internal/syntax"
 )
 
 var (
@@ -80,7 +79,7 @@ func (c *Code) endpoint(claim Claim, bases []string) Result {
 	if slices.Sort(others); len(others) > 0 {
 		return missing("that path takes only %s", strings.Join(slices.Compact(others), ", "))
 	}
-	return *cmp.Or(c.byHand(path), &best)
+	return *cmp.Or(c.byHand(path), c.inTable(method, path), &best)
 }
 
 // takes doubts a handler of any method that tells methods apart, and does not name this one.
@@ -180,27 +179,4 @@ func couldSpell(holed string, wanted []string) bool {
 		}
 	}
 	return ok && (rest == "" || pieces[len(pieces)-1] == "")
-}
-
-// byHand doubts a path that a server with no router has a word of, since it may take paths apart in any way.
-func (c *Code) byHand(path string) *Result {
-	last := lastLiteral(path)
-	if last == "" || len(c.ByHand) == 0 {
-		return nil
-	}
-	for _, file := range c.Files {
-		word := last
-		if !slices.Contains(c.ByHand, file.Path) { // a table of routes may be anywhere
-			word = "/" + word
-		}
-		for n := range syntax.Walk(file.Body...) {
-			at := surface.Place{File: file.Path, Line: n.Line}
-			routed := func(r surface.Route) bool { return r.Path == surface.Normal(n.Text) }
-			inText := n.Kind == syntax.String && !strings.Contains(n.Text, " ") && strings.Contains(n.Text, word) && !slices.ContainsFunc(c.Routes, routed)
-			if inText || strings.Contains(n.Key, "/"+last) {
-				return new(unsure(at, "the server has no router, and may take this path apart by hand"))
-			}
-		}
-	}
-	return nil
 }

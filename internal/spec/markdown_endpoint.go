@@ -26,6 +26,7 @@ var (
 	curlTarget  = regexp.MustCompile(`[\s"'=]` + address)
 	curlMethod  = regexp.MustCompile(`(?:-X|--request)[ =]*["']?(\w+)`)
 	curlBody    = regexp.MustCompile(`\s(-d|--data[\w-]*|-F|--form|--json)\b`)
+	curlSent    = regexp.MustCompile(`\s(-[dFHe]|--data[\w-]*|--form|--json|--header|--referer)[ =]*('[^']*'|"(\\.|[^"\\])*"|\S+)`) // where an address is not the target
 	curlGet     = regexp.MustCompile(`\s(-G|--get)\b`)
 	hostHeader  = regexp.MustCompile(`(?mi)^host: *(\S+)`)
 	ownHost     = regexp.MustCompile(`^(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|[\w.-]*\bexample\.(com|org)|[<{$].*|[A-Z_]+)(:\S+)?$|^$`)
@@ -137,7 +138,7 @@ func methodsUnderPath(p passage) (claims []Claim) {
 }
 
 func curlAddress(command string) []string {
-	for _, m := range curlTarget.FindAllStringSubmatch(command, -1) {
+	for _, m := range curlTarget.FindAllStringSubmatch(curlSent.ReplaceAllString(command, ""), -1) {
 		if m[1] != "" {
 			return m
 		}
