@@ -3,12 +3,14 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/sandbox"
 )
 
 const (
@@ -16,6 +18,8 @@ const (
 	// settling is how long it takes to believe that nothing more will come: of a start that has exited 0, of
 	// a wrong answer, or of a port that has stayed closed while another is open.
 	settling = 3 * time.Second
+	// lasting is how long an app must outlive its first healthy answer. What it starts in the background often fails at once.
+	lasting = 2 * time.Second
 	// strangerTime is for an answer from a port that may not speak HTTP at all.
 	strangerTime = 10 * time.Second
 )
@@ -112,7 +116,7 @@ func (r Recipe) worthTrying(open []int, settled bool) []int {
 func (r Recipe) unhealthy(last sighting, open []int, limit time.Duration) string {
 	switch start, waited := quoted(r.Start), text.Duration(limit); {
 	case last.status > 0:
-		return fmt.Sprintf("%s runs, but GET %s gives %d", start, last.path, last.status)
+		return fmt.Sprintf("%s runs, but GET %s gives %d", start, redacted(last.path), last.status)
 	case len(open) == 0:
 		return fmt.Sprintf("%s opened no port in %s", start, waited)
 	case len(r.worthTrying(open, true)) == 0:
@@ -146,8 +150,32 @@ func (a *Running) look(ctx context.Context, port int) (_ sighting, healthy bool)
 
 func (a *Running) found(seen sighting) {
 	r := &a.Recipe
-	r.PortFound = r.PortFound || r.Port == 0
+	a.up, r.PortFound = time.Now(), r.PortFound || r.Port == 0
 	if r.Port, r.Health, a.Status = seen.port, seen.path, seen.status; !r.healthy(seen.status) {
 		r.Status = seen.status
+	}
+}
+
+// Ailment says what is wrong with an app that has been healthy: that it has since crashed, or that its root gives a
+// server error. It is nil if nothing is.
+func (a *Running) Ailment(ctx context.Context) (*Failure, error) {
+	asking, cancel := context.WithTimeout(ctx, pageTime)
+	defer cancel()
+	root := a.get(asking, a.Recipe.Port, "/")
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case <-a.ended:
+	case <-time.After(time.Until(a.up.Add(lasting))):
+	}
+	switch {
+	case a.hasFailed() && a.lost != nil && !errors.Is(a.lost, sandbox.ErrRefused):
+		return nil, a.lost
+	case a.hasFailed():
+		return &Failure{Reason: quoted(a.Recipe.Start) + " " + ending(a.exit) + " soon after it was healthy", Output: a.exit.Output}, nil
+	case root.status >= http.StatusInternalServerError && root.status != a.Recipe.Status:
+		return &Failure{Reason: fmt.Sprint("its health path answers, but GET / gives ", root.status), Output: a.output(ctx)}, nil
+	default:
+		return nil, nil
 	}
 }

@@ -59,6 +59,9 @@ func (r Recipe) Redacted(env []string) Recipe {
 	return r
 }
 
+// redacted is a command or a path as it may be shown.
+func redacted(command string) string { return Recipe{Start: command}.Redacted(nil).Start }
+
 func valueOf(entry string) string {
 	_, value, _ := strings.Cut(entry, "=")
 	return value

@@ -38,19 +38,16 @@ cat /tmp/page.png 2>/dev/null || { cat /tmp/log; exit 1; }`, noBrowser, browserO
 // ErrNoBrowser means that an image has no Chromium.
 var ErrNoBrowser = errors.New("there is no Chromium")
 
-// Page gives the path of a page to look at: the root, or else the health path. An API has none. It also gives
-// the root's status, which is zero if that did not answer.
-func (a *Running) Page(ctx context.Context) (path string, rootStatus int) {
+// Page gives the path of a page to look at: the root, or else the health path. An API has none.
+func (a *Running) Page(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, pageTime)
 	defer cancel()
-	root := a.get(ctx, a.Recipe.Port, "/")
-	switch {
-	case root.isPage():
-		path = "/"
-	case a.get(ctx, a.Recipe.Port, a.Recipe.Health).isPage():
-		path = a.Recipe.Health
+	for _, path := range []string{"/", a.Recipe.Health} {
+		if a.get(ctx, a.Recipe.Port, path).isPage() {
+			return path
+		}
 	}
-	return path, root.status
+	return ""
 }
 
 func (a answer) isPage() bool { return a.html && a.status/100 == 2 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"time"
 
@@ -35,11 +36,18 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string {
-	if last := text.LastLine(string(f.Output), 160); last != "" {
+	telling := f.Output
+	if lines := thrown.FindAll(f.Output, -1); lines != nil {
+		telling = lines[len(lines)-1]
+	}
+	if last := text.LastLine(string(telling), 160); last != "" {
 		return f.Reason + ": " + last
 	}
 	return f.Reason
 }
+
+// thrown finds the line of a crash that says why. Node and Go print a stack after it.
+var thrown = regexp.MustCompile(`(?m)^([\w.]*(Error|Exception)\b|panic: ).*`)
 
 // Running is an app that has answered its health path. It runs until its sandbox's processes are stopped.
 type Running struct {
@@ -53,7 +61,8 @@ type Running struct {
 	place   Place
 	ctx     context.Context // of its connections
 	close   context.CancelFunc
-	id      string // of the start's command
+	id      string    // of the start's command
+	up      time.Time // when it was first healthy
 	ended   chan struct{}
 	exit    sandbox.Exit // set, as lost is, before ended closes
 	lost    error
@@ -165,11 +174,11 @@ func ending(exit sandbox.Exit) string {
 	}
 }
 
-func quoted(command string) string { return "`" + text.Line(command, 100) + "`" }
+func quoted(command string) string { return "`" + text.Line(redacted(command), 100) + "`" }
 
 func logged(log []byte, command string, output []byte) []byte {
 	if command == "" {
 		return log
 	}
-	return append(log, append(bytes.TrimRight(fmt.Appendf(nil, "$ %s\n%s", command, output), "\n"), '\n')...)
+	return append(log, append(bytes.TrimRight(fmt.Appendf(nil, "$ %s\n%s", redacted(command), output), "\n"), '\n')...)
 }

@@ -93,6 +93,8 @@ func TestWhyAnAppDidNotBoot(t *testing.T) {
 	p, brief := newPlace(t), 2*time.Second
 	for want, recipe := range map[string]app.Recipe{
 		"`echo no table; exit 3` exited 3: no table": {Seed: "echo no table; exit 3", Start: "./serve 80 '*=200'"},
+		"exited 1: Error: Cannot find module":        {Start: "node gone.js"},
+		"^`KEY=\\${KEY} false .*:\\${\\w+}@db`":      {Start: "KEY=hunter2 false postgres://app:hunter3@db"},
 		"`nonesuch` exited 127: .*not found":         {Start: "nonesuch"},
 		"exited 0, and left no port open: done":      {Start: "echo done"},
 		"opened no port in 2s: waiting":              {Start: "echo waiting; sleep 600", Timeout: brief},
@@ -109,6 +111,25 @@ func TestWhyAnAppDidNotBoot(t *testing.T) {
 		require.ErrorAs(t, err, &failure, want)
 		assert.Regexp(t, want, failure.Error())
 		assert.Contains(t, string(failure.Log), "[no boot: "+failure.Reason)
+		assert.NotContains(t, string(failure.Log), "hunter")
+		require.NoError(t, p.StopAll(t.Context()))
+	}
+}
+
+func TestWhatAilsAnAppThatHasBooted(t *testing.T) {
+	t.Parallel()
+	p := newPlace(t)
+	for want, recipe := range map[string]app.Recipe{
+		"^<nil>$":                            {Start: "./serve 80 /health=200"},
+		"GET / gives 500":                    {Start: "./serve 80 /health=200 /=500"},
+		"exited 3 soon after it was healthy": {Start: "./serve 80 /health=200 & until [ -e crash ]; do sleep .05; done; exit 3", Login: "touch crash; sleep 1"},
+	} {
+		running, err := app.Start(t.Context(), p, recipe)
+		require.NoError(t, err, want)
+		ailment, err := running.Ailment(t.Context())
+		require.NoError(t, err)
+		assert.Regexp(t, want, fmt.Sprint(ailment))
+		running.Close()
 		require.NoError(t, p.StopAll(t.Context()))
 	}
 }
@@ -155,8 +176,7 @@ Promise.allSettled(["/own", "http://127.0.0.1:8001/neighbour", "` + outside + `/
 	})
 	require.NoError(t, err)
 	defer running.Close()
-	found, _ := running.Page(t.Context())
-	require.Equal(t, "/", found)
+	require.Equal(t, "/", running.Page(t.Context()))
 	browser, err := p.site.ForBrowser(t.Context(), contract.DefaultBrowser)
 	require.NoError(t, err, "`make test` provides the image")
 	defer browser.Discard()

@@ -66,7 +66,7 @@ func (b booting) asTheBaseDid(ctx context.Context) error {
 		return b.record(ctx, l)
 	}
 	if base.Recalled { // a package or the engine may have changed since
-		again, err := firstToBoot(ctx, b.Site, nil, app.Tries([]app.Recipe{*base.Recipe}))
+		again, err := b.bootBaseAgain(ctx)
 		if again.close(); err != nil {
 			return err
 		} else if again.Running == nil {
@@ -75,26 +75,56 @@ func (b booting) asTheBaseDid(ctx context.Context) error {
 			return nil
 		}
 	}
-	b.refuse("the app boots on the base, and not with the change", l.failure)
-	return nil
+	return b.onlyByItsOwnWord(ctx, l.failure)
 }
 
-// byItsOwnWord also starts a candidate as it says it is to be started, where it has changed that. This can only count against it.
-func (b booting) byItsOwnWord(ctx context.Context) error {
+func (b booting) bootBaseAgain(ctx context.Context) (launch, error) {
+	return firstToBoot(ctx, b.Site, nil, app.Tries([]app.Recipe{*b.Baseline.Boot.Recipe}))
+}
+
+// restated gives the ways in the file that said how to start the base, if the candidate has changed what that says.
+func (b booting) restated() (ways []app.Recipe, changed bool) {
 	base := *b.Baseline.Boot.Recipe
-	ways := slices.DeleteFunc(slices.Clone(b.own), func(way app.Recipe) bool { return way.From != base.From })
+	ways = slices.DeleteFunc(slices.Clone(b.own), func(way app.Recipe) bool { return way.From != base.From })
 	if !detect.StatesStart(base.From) || !slices.Contains(b.Change.Paths(), base.From) || slices.ContainsFunc(ways, base.SameCommands) {
-		return nil
-	} else if len(ways) == 0 {
-		b.v.find(evidence.Doubt, base.From+" no longer says how to start the app, in any way that is known").At(base.From, 0)
-		return nil
+		return nil, false
 	}
 	for i := range ways {
 		ways[i] = ways[i].Answering(base)
 	}
+	return ways, true
+}
+
+// onlyByItsOwnWord is for a candidate that does not start as the base did. It may have moved its entry point, or be
+// serving something else in the app's place: only a person can tell.
+func (b booting) onlyByItsOwnWord(ctx context.Context, asTheBase *app.Failure) error {
+	ways, _ := b.restated()
+	l, err := b.launch(ctx, ways...)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	if l.Running == nil {
+		b.refuse("the app boots on the base, and not with the change", cmp.Or(l.failure, asTheBase))
+		return nil
+	}
+	b.v.find(evidence.Doubt, "the app boots only as the new "+l.Recipe.From+" starts it. In the base's way, "+text.Line(asTheBase.Error(), 600)).At(l.Recipe.From, 0)
+	return b.record(ctx, l)
+}
+
+// byItsOwnWord also starts a candidate as it says it is to be started, where it has changed that. This can only count against it.
+func (b booting) byItsOwnWord(ctx context.Context) error {
+	from := b.Baseline.Boot.Recipe.From
+	ways, changed := b.restated()
+	if !changed {
+		return nil
+	} else if len(ways) == 0 {
+		b.v.find(evidence.Doubt, from+" no longer says how to start the app, in any way that is known").At(from, 0)
+		return nil
+	}
 	l, err := b.launch(ctx, ways...)
 	if l.close(); err == nil && l.Running == nil {
-		b.refuse("the app does not boot as the new "+base.From+" starts it", l.failure)
+		b.refuse("the app does not boot as the new "+from+" starts it", l.failure)
 	}
 	return err
 }

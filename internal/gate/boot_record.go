@@ -3,8 +3,6 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
 
 	"github.com/proofloop/proofloop/internal/app"
 	"github.com/proofloop/proofloop/internal/evidence"
@@ -21,13 +19,46 @@ func (b booting) record(ctx context.Context, l launch) error {
 	if l.Status/100 != 2 {
 		b.v.doesNotShow("The app's %s gives %d, which shows only that a server answers: name a better path with app.health.", shown.Health, l.Status)
 	}
-	page, root := l.Page(ctx)
-	if root >= http.StatusInternalServerError {
-		b.v.find(evidence.Note, fmt.Sprint("the app is healthy, but GET / gives ", root))
+	if page := l.Page(ctx); page != "" {
+		if err := b.picture(ctx, l, page); err != nil {
+			return err
+		}
 	}
-	if page == "" {
-		return ctx.Err()
+	return b.weighAilment(ctx, l)
+}
+
+// weighAilment holds against a candidate only what does not ail the base, which is booted to find that out.
+func (b booting) weighAilment(ctx context.Context, l launch) error {
+	ailment, err := l.Ailment(ctx)
+	if ailment == nil {
+		return err
+	} else if !b.Baseline.Boot.booted() {
+		b.v.find(evidence.Doubt, "the app boots, but is not well: "+text.Line(ailment.Error(), 600))
+		return nil
 	}
+	base, err := b.bootBaseAgain(ctx)
+	if err != nil {
+		return err
+	}
+	defer base.close()
+	before := base.failure
+	if base.Running != nil {
+		if before, err = base.Ailment(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case base.Running != nil && before == nil:
+		b.refuse("the app is well on the base, and not with the change", ailment)
+	case before != nil && before.Reason == ailment.Reason:
+		b.v.find(evidence.Note, "as on the base, "+ailment.Reason)
+	default:
+		b.v.find(evidence.Doubt, "the app is not well, and nor is the base's, in another way: "+text.Line(ailment.Error(), 600))
+	}
+	return nil
+}
+
+func (b booting) picture(ctx context.Context, l launch, page string) error {
 	picture, err := b.screenshot(ctx, l, page)
 	if err != nil { // which says nothing of the candidate
 		b.v.find(evidence.Note, "no screenshot was taken: "+err.Error())

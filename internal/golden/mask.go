@@ -48,6 +48,9 @@ func (l *learner) learn(texts []string) mask {
 	if m, ok := l.learnMoment(texts); ok {
 		return m
 	}
+	if e, ok := l.learnEpoch(texts); ok {
+		return e
+	}
 	if lists, ok := cutAlike(byFields, texts); ok && slices.ContainsFunc(lists, hasPhrases) {
 		return l.learnSequence(byFields, lists, false)
 	}

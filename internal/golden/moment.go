@@ -1,7 +1,10 @@
 package golden
 
 import (
+	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -89,6 +92,45 @@ func (m moment) settle(s string, w Window) string {
 	lead, ok := m.leadOf(s, Window{w.Began.Add(-slack), w.Ended.Add(slack)})
 	if ok && slices.Contains(m.fraction, strings.Contains(s, ".")) && (m.lead.empty() || !m.lead.meet(lead).empty()) {
 		return m.String()
+	}
+	return s
+}
+
+// epoch masks a count of seconds or milliseconds since 1970 that keeps its distance from the clock, and holds that distance.
+type epoch struct {
+	digits int // before any fraction
+	lead   interval
+}
+
+var epochPattern = regexp.MustCompile(`^(\d{10}|\d{13})(\.\d+)?$`)
+
+func (l *learner) learnEpoch(texts []string) (e epoch, ok bool) {
+	whole, _, _ := strings.Cut(texts[0], ".")
+	e = epoch{len(whole), interval{math.MinInt64, math.MaxInt64}}
+	for k, text := range texts {
+		lead, ok := e.leadOf(text, l.windows[k])
+		if e.lead = e.lead.meet(lead); !ok || e.lead.empty() {
+			return e, false
+		}
+	}
+	return e, true
+}
+
+func (e epoch) leadOf(text string, w Window) (lead interval, ok bool) {
+	match := epochPattern.FindStringSubmatch(text)
+	if match == nil || len(match[1]) != e.digits {
+		return lead, false
+	}
+	seconds, err := strconv.ParseInt(match[1][:10], 10, 64)
+	t := time.Unix(seconds, 0)
+	return interval{t.Sub(w.Ended), t.Add(time.Second).Sub(w.Began)}, err == nil
+}
+
+func (e epoch) String() string { return "‹time›" }
+
+func (e epoch) settle(s string, w Window) string {
+	if lead, ok := e.leadOf(s, Window{w.Began.Add(-slack), w.Ended.Add(slack)}); ok && !e.lead.meet(lead).empty() {
+		return e.String()
 	}
 	return s
 }
