@@ -114,6 +114,8 @@ func (l layout) roleOf(name string) (r role) {
 			take(test)
 		case l.sites[dir], strings.HasSuffix(base, "migrations"):
 			take(support)
+		case !l.tops[path.Dir(dir)] && language == "Go" && slices.Contains([]string{"example", "examples", "testing"}, base):
+			take(support)
 		case !l.tops[path.Dir(dir)]:
 		case strings.HasPrefix(base, "."):
 			take(support)

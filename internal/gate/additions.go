@@ -6,6 +6,8 @@ import (
 
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/evidence"
+	"github.com/proofloop/proofloop/internal/pin"
+	"github.com/proofloop/proofloop/internal/source"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/witness"
 )
@@ -24,6 +26,10 @@ var additions = Gate{
 			return err
 		}
 		v.moot = true
+		if unrun := p.addedTests(); len(unrun) > 0 && len(p.openChecks()) == 0 {
+			v.moot = false
+			v.find(evidence.Doubt, "no check or suite runs the tests in "+text.List(unrun, 3)+": name one with --check").At(unrun[0], 0)
+		}
 		for _, check := range p.openChecks() {
 			if sameFiles(p.treeFor(check), p.Change) {
 				continue
@@ -48,6 +54,13 @@ var additions = Gate{
 		}
 		return nil
 	}),
+}
+
+// addedTests lists the files of tests that the change writes.
+func (p parts) addedTests() []string {
+	return slices.DeleteFunc(p.Change.Paths(), func(name string) bool {
+		return p.Baseline.Pins.RoleOf(name) != pin.Test || source.LanguageOf(name) == "" || len(p.Change.Find(name).Content) == 0
+	})
 }
 
 // disabled lists the tests that ran under one name on the base and in acceptance, and now do not. No

@@ -5,9 +5,11 @@ import (
 	"slices"
 
 	"github.com/proofloop/proofloop/internal/boundary"
+	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/witness"
 )
 
 var boundaries = Gate{
@@ -43,6 +45,9 @@ func holdBoundaries(ctx context.Context, p parts, v *verdict) error {
 	// in a folder shows as varying.
 	base, candidate := boundary.Subject{Site: p.Site, Change: p.before, Start: start}, boundary.Subject{Site: site, Change: p.Change, Start: start}
 	p.limitsOfBoundaries(v)
+	if err := p.doubtProposals(ctx, v); err != nil {
+		return err
+	}
 	for _, sitting := range boundary.Sittings(m.Boundaries) {
 		held := make([]*holding, len(sitting)) // nil where it is not captured
 		for i, b := range sitting {
@@ -89,6 +94,18 @@ func compareSitting(ctx context.Context, base, candidate boundary.Subject, sitti
 		}
 	}
 	return nil
+}
+
+// doubtProposals keeps a usage message from being all the evidence that code does what it did.
+func (p parts) doubtProposals(ctx context.Context, v *verdict) error {
+	if p.Plan.Holds() || len(p.Plan.Visible)+len(p.Plan.Hidden) > 0 {
+		return nil
+	}
+	seen, err := p.seenBy(ctx, contract.SuiteName, additionsName)
+	if suite := seen[contract.SuiteName]; len(suite.tests(witness.Passed))+suite.Report.Passed == 0 {
+		v.find(evidence.Doubt, "nothing gives the code any input: no test has run, and the boundaries were only proposed. Declare some, or name a check")
+	}
+	return err
 }
 
 // limitsOfBoundaries says what equal outputs do not show. A script that a boundary names is run as the change has it,

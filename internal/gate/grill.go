@@ -44,9 +44,16 @@ var grill = Gate{
 
 // require runs a finding's check. One that wants a tool of the image can be met by no change, so it falls to a person.
 func (p parts) require(ctx context.Context, b *bench, o run.Objection, v *verdict) error {
-	r, err := b.run(ctx, p.Change, plan.Check{Name: o.ID, Run: o.Check, Dir: ".", Timeout: contract.DefaultGrillTimeout})
+	check := plan.Check{Name: o.ID, Run: o.Check, Dir: ".", Timeout: contract.DefaultGrillTimeout}
+	r, err := b.run(ctx, p.Change, check)
 	if err != nil {
 		return err
+	}
+	idle := false
+	if r.Passed() {
+		if idle, err = p.cannotFail(ctx, b, check); err != nil {
+			return err
+		}
 	}
 	v.log = append(v.log, r.logged()...)
 	switch l := (standard{target: true}).assess(r); {
@@ -54,9 +61,23 @@ func (p parts) require(ctx context.Context, b *bench, o run.Objection, v *verdic
 		v.find(evidence.Doubt, fmt.Sprintf("its check cannot be run%s, so this stays open: %s", r.lastWords(), o.Message))
 	case l.weight == evidence.Blocking:
 		v.refuse(r, fmt.Sprintf("(%s) %s", o.Message, l.how), l.distance)
+	case idle:
+		v.find(evidence.Doubt, fmt.Sprintf("`%s` passes on the base, and with no code at all, so this stays open: %s", text.Line(o.Check, 120), o.Message))
 	default:
 		v.find(evidence.Note, fmt.Sprintf("`%s` passes, for: %s", text.Line(o.Check, 120), o.Message))
 	}
 	v.findings[len(v.findings)-1].ID = o.ID
 	return nil
+}
+
+// cannotFail reports whether a check passes in an empty folder and on the base too. One that passes only on the base
+// still guards what is there.
+func (p parts) cannotFail(ctx context.Context, b *bench, check plan.Check) (bool, error) {
+	elsewhere := check
+	elsewhere.Run = "cd \"$(mktemp -d)\" || exit\n" + check.Run
+	r, err := b.run(ctx, p.Change, elsewhere)
+	if err == nil && r.Passed() {
+		r, err = b.run(ctx, nil, check)
+	}
+	return err == nil && r.Passed(), err
 }

@@ -57,6 +57,8 @@ func (b *builder) grill(ctx context.Context, p *Plan) (*Grill, error) {
 // checkJudges refuses to verify what nothing would ever run. What is yet to be built may turn out to be an app.
 func (b *builder) checkJudges(p *Plan) error {
 	switch {
+	case len(p.Checks()) == 0 && p.Recipe == run.Heal:
+		b.Tell(`warning: there is no check and no suite, so the tests that heal writes will not be run, and will need review. --check "pytest" may name tests that are yet to be written`)
 	case len(p.Checks()) > 0 || p.Exercises():
 	case p.Review != nil:
 		return fault.BadInput(`there is no check to run, and the base has no test suite that could be detected: pass --check "go test ./...", or commit a %s`, contract.FileName)

@@ -54,6 +54,8 @@ func review(a run.Attempt) string {
 	record, reviewed := a.Reviewed()
 	if !reviewed {
 		return ""
+	} else if a.Phase == run.Validate {
+		return score(record) + ", as this tree had before"
 	}
 	return fmt.Sprintf("%s, from %s, for %s", score(record), text.Count(len(a.Opinions), "reviewer"), record.Cost)
 }
