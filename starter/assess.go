@@ -52,7 +52,7 @@ func (a *app) assess(ctx context.Context, dir string) error {
 		if found.Size.Files > 0 {
 			why = "its source files are empty"
 		} else if left := appraisal.LeftOut(found.LeftOut); left != "" {
-			why = "its files are " + left
+			why = "these files are left out: " + left
 		}
 		a.tell(text.Line("there is no source to assess in "+path.Join(found.Repo, here)+": "+why, 1000))
 		return errors.Join(a.result(found, func() {}), exitNo)

@@ -20,7 +20,10 @@ var (
 	assignment = regexp.MustCompile(`(?:^|[\s;&|("'])([A-Z_][A-Z0-9_]*)=` + word + `|\$\{(\w+):?[-=]([^}$][^}]*)\}`)
 	// credential finds the value of a field, a flag or a header that is named like a secret, and a user's password.
 	credential = regexp.MustCompile(`(?i)(?:bearer|basic) +([^\s"']{8,})|\bcookie: +([^"'\n]+)|` + secret + `(?:=|\\?["'] *: *|: +)(\\".*?\\")|` + secret + `(?:=|["'] *: *|: +)` + word +
-		`|--` + secret + ` +` + word + `|://[^/\s:@]*:([^/\s@]+)@|(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:([^\s"']+)`)
+		`|--` + secret + ` +` + word + `|://[^/\s:@]*:([^/\s@]+)@|(?:^|\s)(?:-u|--user) +["']?[\w.@-]+:([^\s"']+)` +
+		`|\b(?:mysql\w*|mariadb[\w-]*) (?:[^;&|\n]* )?(?-i:-p)` + word + `|\bredis-cli (?:[^;&|\n]* )?-a +` + word)
+	// unquoted matches the start of a command if that leaves no quote open.
+	unquoted  = regexp.MustCompile(`(?s)^(?:[^"'\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*$`)
 	reference = regexp.MustCompile(`^\$(\w+|\{\w+\})$`)
 )
 
@@ -69,20 +72,25 @@ func valueOf(entry string) string {
 
 // replaceValues replaces, within its quotes, the last group that took part in each match, unless that only names a variable.
 func replaceValues(pattern *regexp.Regexp, command string, with func(m []string, value string) string) string {
-	return pattern.ReplaceAllStringFunc(command, func(found string) string {
+	var replaced strings.Builder
+	done := 0
+	for _, at := range pattern.FindAllStringIndex(command, -1) {
+		found := command[at[0]:at[1]]
 		m := pattern.FindStringSubmatch(found)
 		var value string
 		for _, group := range m[1:] {
 			value = cmp.Or(strings.Trim(group, `\"'`), value)
 		}
 		if value == "" || reference.MatchString(value) {
-			return found
+			continue
 		}
-		at := strings.LastIndex(found, value)
-		before, after := found[:at], found[at+len(value):]
-		if strings.HasSuffix(before, "'") && strings.HasPrefix(after, "'") { // in which a shell would not expand it
-			before, after = before[:at-1]+`"`, `"`+after[1:]
+		start := at[0] + strings.LastIndex(found, value)
+		end, variable := start+len(value), with(m, value)
+		if strings.HasSuffix(command[:start], "'") && strings.HasPrefix(command[end:], "'") && unquoted.MatchString(command[:start-1]) {
+			start, end, variable = start-1, end+1, `"`+variable+`"` // or a shell would not expand it
 		}
-		return before + with(m, value) + after
-	})
+		replaced.WriteString(command[done:start] + variable)
+		done = end
+	}
+	return replaced.String() + command[done:]
 }

@@ -22,6 +22,8 @@ func TestARedactedRecipeHasNamesAndNoValues(t *testing.T) {
 		`curl -d "{\"password\":\"pw\"}"`:                    {`curl -d "{\"password\":\"${APP_SECRET_1}\"}"`, "APP_SECRET_1"},
 		`echo Authorization: Bearer abcdefgh`:                {`echo Authorization: Bearer ${APP_SECRET_1}`, "APP_SECRET_1"},
 		`echo "Cookie: session=abcdefgh"`:                    {`echo "Cookie: ${APP_SECRET_1}"`, "APP_SECRET_1"},
+		`mysql -uroot -P3306 -ppw db; redis-cli -a pw ping`:  {`mysql -uroot -P3306 -p${APP_SECRET_1} db; redis-cli -a ${APP_SECRET_1} ping`, "APP_SECRET_1"},
+		`python3 -c "add(password='pw')"`:                    {`python3 -c "add(password='${APP_SECRET_1}')"`, "APP_SECRET_1"},
 		`A=$A login --password "$B" --token=${C} $D`:         {`A=$A login --password "$B" --token=${C} $D`, ""},
 		`python3 -u -m uvicorn token_service:app --port=123`: {`python3 -u -m uvicorn token_service:app --port=123`, ""},
 	} {

@@ -69,6 +69,16 @@ func (c Capture) cannotStart() string {
 	return "its command cannot start: " + text.Line(line, 160)
 }
 
+var uncaught = regexp.MustCompile(`(?m)^(Traceback \(most recent call last\):|panic: |Node\.js v\d)`)
+
+// Crash says how a capture shows that the code broke, where a Refusal may be meant. It is empty if it does not.
+func (c Capture) Crash() string {
+	if status := c.part(statusPart); status >= "500" || c.Refusal() != "" && uncaught.MatchString(c.part(stderrPart)) {
+		return "it crashes, and " + c.Refusal()
+	}
+	return c.cannotStart()
+}
+
 // Refusal says how a capture shows only an error, such as "exits 2". It is empty for one of a success.
 func (c Capture) Refusal() string {
 	if code := c.part(exitPart); code != "" && code != "0" {

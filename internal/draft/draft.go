@@ -74,6 +74,11 @@ func Of(files detect.Tree, dir string, checks []string, image string, getenv fun
 // WithApp adds the repo's saved recipe, or with none the likeliest guess.
 func (d Draft) WithApp(saved *app.Recipe, guesses []app.Recipe) Draft {
 	switch {
+	case saved != nil && saved.From != "" && (detect.StatesStart(saved.From) || strings.Contains(saved.Install+saved.Seed+saved.Start, "${")):
+		// A copy of the commands would lack their values, and would hide a change that breaks them.
+		d.App, d.Booted = &app.Recipe{Dir: saved.Dir, From: saved.From, Port: saved.Port, Health: saved.Health, Status: saved.Status, Login: saved.Login}, true
+		d.App.Env = slices.DeleteFunc(slices.Clone(saved.Env), func(name string) bool { return strings.Contains(saved.Install+saved.Seed+saved.Start, "${"+name+"}") })
+		d.Notes = append(d.Notes, "app: from its saved recipe, with the commands left in "+saved.From)
 	case saved != nil:
 		d.App, d.Booted = saved, true
 		d.Notes = append(d.Notes, "app: "+saved.Start+", from its saved recipe")
@@ -127,7 +132,7 @@ func appKeys(r app.Recipe) (lines []string) {
 	add("dir", value(r.Dir), r.Dir != ".")
 	add("install", value(r.Install), r.Install != "")
 	add("seed", value(r.Seed), r.Seed != "")
-	add("start", value(r.Start), true)
+	add("start", value(r.Start), r.Start != "")
 	add("port", strconv.Itoa(r.Port), r.Port > 0)
 	add("health", value(r.Health), r.Health != "")
 	add("status", strconv.Itoa(r.Status), r.Status > 0)

@@ -42,7 +42,11 @@ type Finding struct {
 }
 
 // At gives a finding its place.
-func (f *Finding) At(path string, line int) { f.Path, f.Line = path, line }
+func (f *Finding) At(path string, line int) {
+	if path != "" {
+		f.Path, f.Line = path, line
+	}
+}
 
 // Record is one gate's report on one tree. It is small enough for a workflow's history.
 type Record struct {

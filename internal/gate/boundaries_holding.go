@@ -92,6 +92,8 @@ func (h *holding) report(v *verdict) {
 	case !d.Any():
 	case reason != "" && d.Failure != "":
 		show(evidence.Doubt, "%s is meant to change, but what it now gives is unknown: %s", name, d.Failure)
+	case reason != "" && h.candidate[0].Crash() != "" && h.base[0].Crash() == "":
+		show(evidence.Doubt, "%s is meant to change, but now %s", name, h.candidate[0].Crash())
 	case reason != "":
 		show(evidence.Note, "%s changed, as intended (%s): %s", name, reason, d.Brief())
 	case len(h.differences) < len(h.candidate):
@@ -128,7 +130,7 @@ func (h *holding) refuse(v *verdict, d boundary.Difference) {
 func (h *holding) limits(v *verdict) {
 	name := "T" + theBoundary(h.Boundary)[1:]
 	if h.Intentional != "" {
-		v.doesNotShow("%s is meant to change, so any output of it is accepted.", name)
+		v.doesNotShow("%s is meant to change, so any output of it is accepted, short of a crash.", name)
 	}
 	if h.Intentional != "" || h.unsteady != nil {
 		return

@@ -14,12 +14,15 @@ import (
 )
 
 // capturing gives what a program prints on its nth run, and after the last of them the last again. An output that
-// starts with ! is a failure.
+// starts with ! is a failure, and a panic exits 2.
 func capturing(outputs string, nth int) boundary.Capture {
 	all := strings.Split(outputs, "|")
 	output := all[min(nth, len(all)-1)]
 	if failure, failed := strings.CutPrefix(output, "!"); failed {
 		return boundary.Capture{Failure: failure}
+	}
+	if strings.HasPrefix(output, "panic: ") {
+		return boundary.Capture{Capture: golden.Capture{Parts: []golden.Part{{Name: "stderr", Data: []byte(output)}, {Name: "the exit code", Data: []byte("2")}}}}
 	}
 	return boundary.Capture{Capture: golden.Capture{Parts: []golden.Part{{Name: "stdout", Data: []byte(output)}}}}
 }
@@ -43,6 +46,7 @@ func TestADifferenceIsWeighedByMoreCapturesOfTheBase(t *testing.T) {
 		{"a b|a b|a b|a b|a b|b a", "b a", "", 6, evidence.Note, "more captures"},
 		{"sum 1|sum 1|!it timed out", "sum 2", "", 3, evidence.Doubt, "the base is not steady: it timed out"},
 		{"sum 1", "sum 2", "why", 2, evidence.Note, "changed, as intended (why): stdout had"},
+		{"sum 1", "panic: nil map", "why", 2, evidence.Doubt, "is meant to change, but now it crashes, and exits 2"},
 		{"sum 1", "sum 1", "why", 2, evidence.Note, "did not change"},
 		{"sum 1", "!it timed out", "why", 2, evidence.Doubt, "what it now gives is unknown"},
 	} {

@@ -72,6 +72,9 @@ func (c specCase) judge(v *verdict) error {
 	}
 	weighBreaches(invariant.Find(c.base, was.Files), invariant.Find(changed, is.Files), v)
 	c.weighUnread(is.Unread, v)
+	if len(held.Skipped) > 0 {
+		v.find(evidence.Note, text.Line("endpoints were not looked for under these headings: "+text.List(held.Skipped, 5), 400))
+	}
 	c.sumUp(checked, v)
 	return nil
 }

@@ -42,6 +42,7 @@ func TestTheSpecGate(t *testing.T) {
 		"an agent sets its goal":  {spec: one, base: files{"a.js": health}, change: files{"SPEC.md": both, "a.js": orders}},
 		"the spec is deleted":     {spec: one, base: files{"a.js": health}, change: files{"SPEC.md": ""}, want: "doubt SPEC.md:0 the change leaves the spec SPEC.md unusable: it is empty"},
 		"a route is computed":     {spec: both, base: files{"a.js": health}, change: files{"a.js": health + "app.get(path, f)"}, want: "doubt a.js:3 cannot tell whether the endpoint GET /orders exists.*"},
+		"a section is skipped":    {spec: one + "\n\n# Roadmap\n\nGET /orders", base: files{"a.js": health}, change: files{"b.js": "f()"}, want: "note :0 endpoints were not looked for under these headings: Roadmap"},
 		"nothing is named":        {spec: "Be good.", base: files{"a.js": health}, change: files{"b.js": "f()"}, want: "note :0 SPEC.md names no endpoint.*"},
 		"a breach is new":         {spec: one, base: files{"a.js": health}, change: files{"a.js": health + plain}, want: "blocking a.js:3 a.js:3: a password is stored in plain text; .*"},
 		"a breach has moved":      {spec: one, base: files{"a.js": health + plain}, change: files{"a.js": orders + plain}, want: "doubt a.js:4 .* as on the base"},

@@ -1,6 +1,7 @@
 package invariant
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,6 +33,7 @@ type habits struct {
 	hashes  bool
 	inPlace bool            // a model's hook or setter replaces a password with its hash
 	defines map[string]bool // its functions, by name
+	stores  map[string]bool // those of them that store a password as they are handed it
 	shams   map[string]bool // those of them that are named as if they hashed, and call nothing that could
 }
 
@@ -39,10 +41,11 @@ func habitsOf(files []syntax.File) habits {
 	h := habits{defines: map[string]bool{}, shams: shamsIn(files)}
 	for _, file := range files {
 		for _, f := range functions(file) {
-			hashes, replaces := false, false
+			// What a handler does to its own request helps no other, unless it is middleware.
+			hashes, replaces, passesOn := false, false, slices.ContainsFunc(f.Params, func(n *syntax.Node) bool { return n.Label() == "next" })
 			for n := range own(f) {
 				hashes = hashes || h.hashesPassword(n)
-				replaces = replaces || n.Kind == syntax.Assign && n.Of.Kind == syntax.Field && isPassword(n.Label()) || n.Label() == "setDataValue"
+				replaces = replaces || n.Kind == syntax.Assign && n.Of.Kind == syntax.Field && isPassword(n.Label()) && (passesOn || !strings.HasPrefix(spell(n.Of), "req")) || n.Label() == "setDataValue"
 				if value := n.Value(); value != nil && value.Kind == syntax.Func {
 					h.defines[n.Label()] = true
 				}
@@ -99,9 +102,12 @@ func (h habits) hashesPassword(n *syntax.Node) bool {
 	return false
 }
 
-func plainPasswords(files []syntax.File, columns []column) (breaches []Breach) {
-	const remedy = "store only a hash of it, from bcrypt, scrypt, Argon2 or PBKDF2"
-	h := habitsOf(files)
+// maxCallers is how many functions a password is followed through.
+const maxCallers = 4
+
+// traceAll gives the places that store a plain password, and the functions of which every namesake stores one that it is handed.
+func (h habits) traceAll(files []syntax.File) (places []surface.Place, stores map[string]bool) {
+	stores = map[string]bool{}
 	for _, file := range files {
 		var tracers []*tracer
 		statements := map[string]bool{}
@@ -111,9 +117,27 @@ func plainPasswords(files []syntax.File, columns []column) (breaches []Breach) {
 				t.outer = tracers[f.outer]
 			}
 			for _, line := range t.trace(f) {
-				breaches = append(breaches, Breach{surface.Place{File: file.Path, Line: line}, "a password is stored in plain text", remedy, true})
+				places = append(places, surface.Place{File: file.Path, Line: line})
+			}
+			if others, seen := stores[f.Text]; f.Text != "" {
+				stores[f.Text] = t.storesHanded && (others || !seen)
 			}
 		}
+	}
+	maps.DeleteFunc(stores, func(_ string, does bool) bool { return !does })
+	return places, stores
+}
+
+func plainPasswords(files []syntax.File, columns []column) (breaches []Breach) {
+	const remedy = "store only a hash of it, from bcrypt, scrypt, Argon2 or PBKDF2"
+	h := habitsOf(files)
+	places, stores := h.traceAll(files)
+	for i := 0; i < maxCallers && len(stores) > len(h.stores); i++ {
+		h.stores = stores
+		places, stores = h.traceAll(files)
+	}
+	for _, at := range places {
+		breaches = append(breaches, Breach{at, "a password is stored in plain text", remedy, true})
 	}
 	if len(breaches) > 0 || h.hashes {
 		return breaches

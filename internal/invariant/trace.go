@@ -37,9 +37,11 @@ type tracer struct {
 	outer      *tracer // of the function that it is in
 	handler    bool    // it answers a request
 	hashesHere bool
-	known      map[string]exposure // by the spelling of a variable or a field
-	opened     map[string]string   // the names of files, by their variables
-	statements map[string]bool     // the file's variables that hold SQL which writes
+	// storesHanded means that it stores a password as its caller gave it, which is then for that caller to hash.
+	storesHanded bool
+	known        map[string]exposure // by the spelling of a variable or a field
+	opened       map[string]string   // the names of files, by their variables
+	statements   map[string]bool     // the file's variables that hold SQL which writes
 }
 
 // trace gives the lines on which a function stores a plain password.
@@ -64,6 +66,8 @@ func (t *tracer) trace(f function) (lines []int) {
 		}
 		if stored > safe && !t.hashes || stored == entered && (direct || !t.inPlace && !t.hashesHere && !t.defines[n.Label()]) {
 			lines = append(lines, n.Line)
+		} else if stored == handed && direct && !t.hashesHere {
+			t.storesHanded = true
 		}
 	}
 	return lines
@@ -126,7 +130,9 @@ func isWrite(n *syntax.Node) bool {
 }
 
 func (t *tracer) call(n *syntax.Node) (stored exposure, direct bool) {
-	if n.Of.Kind != syntax.Field {
+	if t.stores[n.Label()] {
+		return t.most(n.Args, true), true
+	} else if n.Of.Kind != syntax.Field {
 		return safe, false
 	}
 	isSQL := func(arg *syntax.Node) bool {

@@ -41,9 +41,12 @@ func (p passage) section() string { return append([]string{""}, p.under...)[len(
 
 // elsewhere heads what is not asked of the project as it now is.
 var elsewhere = regexp.MustCompile(`(?i:out[- ]of[- ]scope|non[- ]?goals?|not (in scope|included|supported|planned|implemented|required|yet)|won.t (do|have|fix)` +
-	`|^\W*(future|later|planned|ideas?|backlog|deprecated|removed|legacy|rejected|nice[- ]to[- ]haves?)\b[^/]*$|road ?map|future (work|plans?|enhancements?|improvements?)|coming soon|next steps` +
+	`|^\W*(future|later|planned|ideas?|backlog|deprecated|removed|legacy|rejected|nice[- ]to[- ]haves?)` +
+	`( (and|or|removed|api|(feature|endpoint|route|command|function|method|version|release|addition|extension|idea|change|consideration|direction|phase)s?|scope|work))*( (in|for|since|from) [^/]*| ?[(:][^/]*|\W*)$|road ?map|future (work|plans?|enhancements?|improvements?)|coming soon|next steps` +
 	`|change ?log|release notes|breaking changes|alternatives|prior art|related projects|see also|migrat\w+ (from|guide)|prerequisites|troubleshooting|cheat ?sheet` +
 	`|(third[- ]party|external|upstream) (apis?|services?|endpoints?|dependencies))|^\W*(TODOs?|To[- ][Dd]o)\W*$`)
+
+const maxSkipped = 20
 
 func parseMarkdown(text string) (s Spec) {
 	r := reader{source: tame(text)}
@@ -54,7 +57,13 @@ func parseMarkdown(text string) (s Spec) {
 	}
 	r.blocks(goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough)).Parser().Parse(goldtext.NewReader(r.source)), nil)
 	s.title = strings.ToLower(r.title)
-	passages := slices.DeleteFunc(r.passages, func(p passage) bool { return p.in(elsewhere) })
+	passages := slices.DeleteFunc(r.passages, func(p passage) bool {
+		i := slices.IndexFunc(p.under, elsewhere.MatchString)
+		if i >= 0 && len(s.Skipped) < maxSkipped && !slices.Contains(s.Skipped, p.under[i]) && len(endpointsIn(p, nil)) > 0 {
+			s.Skipped = append(s.Skipped, p.under[i])
+		}
+		return i >= 0
+	})
 	var hosts []string
 	for _, p := range passages {
 		hosts = append(hosts, s.readBases(p)...)

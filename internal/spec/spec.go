@@ -63,7 +63,9 @@ type Spec struct {
 	Claims []Claim
 	// Bases are the paths that its endpoints are said to be under.
 	Bases []string
-	title string
+	// Skipped are the headings of the sections that name endpoints, and are taken not to ask for them.
+	Skipped []string
+	title   string
 }
 
 // Decode gives a saved spec with no byte-order mark, and with plain line ends.

@@ -31,8 +31,9 @@ type machine struct {
 	instances map[*value]*value   // the latest of each class
 
 	steps, depth int
-	guess        *syntax.Node // the function that is being run though nothing was seen to call it
-	verbs        []string     // the methods that the branch which is being run is for
+	guess        *syntax.Node    // the function that is being run though nothing was seen to call it
+	verbs        []string        // the methods that the branch which is being run is for
+	mentioned    map[string]bool // every name, field and text of the code
 	abandoned    map[string]bool
 	others       []string // the frameworks that are imported, and cannot be read
 
@@ -69,7 +70,7 @@ func (s *scope) place(n *syntax.Node) Place { return Place{s.file.Path, max(n.Li
 // follow loads every module, and then runs each function that is still uncalled.
 func follow(t Tree, files []syntax.File) *machine {
 	m := &machine{
-		tree: t, files: files, modules: indexModules(t, files), steps: stepsForAny, abandoned: map[string]bool{},
+		tree: t, files: files, modules: indexModules(t, files), steps: stepsForAny, abandoned: map[string]bool{}, mentioned: map[string]bool{},
 		runs: map[*syntax.Node]*runs{}, methods: map[string][]*value{}, instances: map[*value]*value{},
 	}
 	callees := map[string]bool{}
@@ -77,6 +78,9 @@ func follow(t Tree, files []syntax.File) *machine {
 	for i, file := range files {
 		key := m.modules.keyOf(&files[i])
 		for n := range syntax.Walk(file.Body...) {
+			if n.Kind == syntax.Name || n.Kind == syntax.Field || n.Kind == syntax.String {
+				m.mentioned[n.Text] = true
+			}
 			if m.steps += stepsPerNode; n.Kind != syntax.Call {
 				continue
 			}
@@ -130,6 +134,11 @@ func (m *machine) runUncalled(f *value) {
 
 // superseded reports whether something was found in a function that was run on a guess, and has since been called.
 func (m *machine) superseded(guess *syntax.Node) bool { return guess != nil && m.runs[guess].called }
+
+// orphaned reports whether a function that wants a router is one that nothing names, and that no framework would call.
+func (m *machine) orphaned(f *syntax.Node) bool {
+	return f != nil && f.Text != "" && len(f.Params) > 0 && len(f.Decorators) == 0 && !f.Exported && !m.mentioned[f.Text] && !slices.Contains([]string{"constructor", "__init__"}, f.Text)
+}
 
 // load gives a module, which is run the first time.
 func (m *machine) load(key string) *value {

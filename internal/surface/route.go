@@ -22,6 +22,8 @@ type Route struct {
 }
 
 func (m *machine) routes() (routes []Route) {
+	// In a library, every route waits for a caller that is not in the tree.
+	isApp := slices.ContainsFunc(m.endpoints, func(r *router) bool { return !m.orphaned(r.guess) })
 	for _, r := range slices.Concat(m.endpoints, m.handRoutes()) {
 		if m.superseded(r.guess) {
 			continue
@@ -32,6 +34,9 @@ func (m *machine) routes() (routes []Route) {
 		route, steps := Route{Place: r.at, Unsure: cmp.Or(r.unsure, undefined(r.handler))}, maxPaths*maxChain
 		route.Words, route.Compared = m.wordsIn(r.handler)
 		for _, found := range r.paths(route, r.prefix, nil, &steps) {
+			if isApp && found.Adrift && m.orphaned(r.guess) {
+				found.Unsure = cmp.Or(found.Unsure, "nothing calls "+r.guess.Text)
+			}
 			if found.Method == Hole {
 				found.Method, found.Unsure = "", "its method is computed"
 			}

@@ -56,7 +56,7 @@ func Read(t Tree) Surface {
 	room := maxTreeBytes
 	for _, name := range t.Paths() {
 		text := t.Text(name)
-		if text == "" || !IsProduct(name) {
+		if text == "" || !IsProduct(name) || path.Ext(name) == ".go" && unbuilt.MatchString(text[:min(len(text), 2000)]) {
 			continue
 		}
 		readAs, script := name, path.Ext(name) == "" && strings.HasPrefix(text, "#!")
@@ -88,6 +88,7 @@ func (s Surface) Built() bool {
 
 var (
 	foreignPath = regexp.MustCompile(`(^|/)(node_modules|vendor|third_party|site-packages|\.?venv|\.[^/]+|dist|mocks?)/|\.(min|bundle|stories)\.\w+$|\.d\.ts$|\.pyi$`)
+	unbuilt     = regexp.MustCompile(`(?m)^//go:build ignore\s*$`)
 	toolingPath = regexp.MustCompile(`(^|/)(setup\.py|noxfile\.py|\.[^/]*|[^/]*\.config\.\w+)$`)
 
 	otherLanguage = regexp.MustCompile(`\.(java|kt|scala|groovy|clj|rb|php|cs|fs|rs|c|cc|cpp|swift|dart|exs?|erl|hs|ml|lua|pl|cr|nim|zig)$`)

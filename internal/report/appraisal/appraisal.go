@@ -87,7 +87,11 @@ func start(a assess.Assessment) string {
 	if more := len(a.Start) - fewCandidates; more > 0 {
 		list += line("and %d more, which --json lists", more)
 	}
-	return list + "\n" + line("Next: in proofloop.yaml, set `recipe: %s` and an objective for %s, then run `proofloop repair`.", a.Next.Recipe, a.Next.Module)
+	module := a.Next.Module
+	if module == "." {
+		module = "the top package"
+	}
+	return list + "\n" + line("Next: in proofloop.yaml, set `recipe: %s` and an objective for %s, then run `proofloop repair`.", a.Next.Recipe, module)
 }
 
 // longest bounds a cell or a line.
