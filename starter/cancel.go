@@ -3,9 +3,11 @@ package starter
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/background"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 )
@@ -44,6 +46,7 @@ func (a *app) end(ctx context.Context, v view) (view, error) {
 	}
 	now, err := a.steer(ctx, v, role{})
 	if !errors.Is(err, errUnserved) {
+		a.outlastWorker(ctx, now)
 		return now, err
 	}
 	a.tell(err.Error() + ", so the run is ended from here")
@@ -55,4 +58,12 @@ func (a *app) end(ctx context.Context, v view) (view, error) {
 	}
 	v.Worker = new(false)
 	return v, a.bury(ctx, nil, v.Status, run.End(run.Cancelled, ""))
+}
+
+// outlastWorker waits for another process that was the run's worker, which removes its sandboxes as it leaves.
+func (a *app) outlastWorker(ctx context.Context, v view) {
+	const patience = 10 * time.Second
+	for began := time.Now(); v.State == run.Ended && background.Held(a.home.WorkerLock(v.ID)) && ctx.Err() == nil && time.Since(began) < patience; {
+		time.Sleep(background.Poll)
+	}
 }

@@ -27,6 +27,7 @@ var scalarSchemas = map[reflect.Type]schema{
 	reflect.TypeFor[Weight]():    {"type": "number", "minimum": 0},
 	reflect.TypeFor[Interval]():  {"type": []string{"string", "boolean"}},
 	reflect.TypeFor[Clusters]():  {"type": []string{"boolean", "object"}},
+	reflect.TypeFor[Grill]():     {"type": []string{"boolean", "object"}},
 	reflect.TypeFor[Council]():   {"type": []string{"boolean", "object", "array"}},
 	reflect.TypeFor[Reviewer]():  {"type": []string{"string", "object"}},
 	reflect.TypeFor[Candidate](): {"type": []string{"string", "object"}},
