@@ -86,10 +86,11 @@ func (r Recipe) script(root, command string) string {
 	if r.Port > 0 {
 		script += fmt.Sprintf("PORT=%d; ", r.Port)
 	}
-	for _, name := range r.Env {
-		script += fmt.Sprintf(`export %s="${%[1]s-%s}"; `, name, standIn(name))
+	exports := make([]string, len(r.Env))
+	for i, name := range r.Env {
+		exports[i] = fmt.Sprintf(`export %s="${%[1]s-%s}"; `, name, standIn(name))
 	}
-	return script + command
+	return script + strings.Join(exports, "") + command
 }
 
 // standIn is the same on every tree, so that it makes no difference between two.

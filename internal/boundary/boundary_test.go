@@ -62,7 +62,7 @@ func TestAFailureToStartIsNoMaster(t *testing.T) {
 		ran("2", "", "make: *** No rule to make target 'report'.  Stop.\n"),
 	} {
 		_, err := Learn(plan.Boundary{}, nil, []Capture{c, c})
-		assert.ErrorContains(t, err, "its command cannot start", c.part(stderrPart))
+		require.ErrorContains(t, err, "its command cannot start", c.part(stderrPart))
 	}
 	for _, c := range []Capture{ran("2", "", "usage: till KM\n"), ran("1", "", "error: no such customer\n"), ran("0", "", "")} {
 		_, err := Learn(plan.Boundary{}, nil, []Capture{c, c})
@@ -73,7 +73,7 @@ func TestAFailureToStartIsNoMaster(t *testing.T) {
 func TestAProposalIsHeldOnlyIfItShowsSomething(t *testing.T) {
 	assert.NoError(t, WorthHolding(ran("0", "total 7\n", "")))
 	assert.NoError(t, WorthHolding(ran("2", "", "Usage of till:\n")))
-	assert.EqualError(t, WorthHolding(ran("0", "\n", "")), "it prints nothing")
+	require.EqualError(t, WorthHolding(ran("0", "\n", "")), "it prints nothing")
 	assert.EqualError(t, WorthHolding(ran("1", "", "IndexError: list index out of range\n")), "it exits 1")
 }
 

@@ -66,7 +66,8 @@ func (c *Contract) seatBehaviour() {
 	if len(seats) > 0 {
 		hand = seats[0].Hand
 	}
-	c.Review.On, c.Review.Reviewers = true, append(seats, Reviewer{Name: BehaviourLens, Hand: hand})
+	seats = append(seats, Reviewer{Name: BehaviourLens, Hand: hand})
+	c.Review.On, c.Review.Reviewers = true, seats
 }
 
 // standIn is the agent for a part that the contract gives to none. That is builtin, on the ladder's model; but a

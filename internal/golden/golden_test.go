@@ -142,7 +142,7 @@ func TestWhatCannotBeHeld(t *testing.T) {
 		{printed(noon, "ok"), more, "as many files"},
 	} {
 		_, err := Learn([]*regexp.Regexp{regexp.MustCompile("secret")}, c.a, c.b)
-		assert.ErrorContains(t, err, c.says)
+		require.ErrorContains(t, err, c.says)
 	}
 	for _, output := range []string{"", "[]\n", "\x00"} {
 		assert.NotEmpty(t, learned(t, output, output).Compare(printed(noon, output+"1")), "%q is steady, and so is held", output)

@@ -85,7 +85,7 @@ func own(f function) iter.Seq[*syntax.Node] {
 		var visit func(nodes ...*syntax.Node) bool
 		visit = func(nodes ...*syntax.Node) bool {
 			for _, n := range nodes {
-				if n != nil && n.Kind != syntax.Func && n.Kind != syntax.Class && !(visit(n.Of) && visit(n.Args...) && yield(n)) {
+				if n != nil && n.Kind != syntax.Func && n.Kind != syntax.Class && (!visit(n.Of) || !visit(n.Args...) || !yield(n)) {
 					return false
 				}
 			}

@@ -33,6 +33,6 @@ func TestBreachesAreFoundOnTheirLines(t *testing.T) {
 			got = append(got, b.String()+" "+kind)
 		}
 		assert.Equal(t, want, got)
-		assert.Equal(t, count, []string{fmt.Sprint(len(got))})
+		assert.Equal(t, count[0], fmt.Sprint(len(got)))
 	})
 }

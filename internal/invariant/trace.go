@@ -59,9 +59,10 @@ func (t *tracer) trace(f function) (lines []int) {
 	for n := range own(f) {
 		var stored exposure
 		var direct bool // no hook of a model's can come between
-		if n.Kind == syntax.Assign {
+		switch n.Kind {
+		case syntax.Assign:
 			stored, direct = t.assign(n), true
-		} else if n.Kind == syntax.Call {
+		case syntax.Call:
 			stored, direct = t.call(n)
 		}
 		if stored > safe && !t.hashes || stored == entered && (direct || !t.inPlace && !t.hashesHere && !t.defines[n.Label()]) {

@@ -205,7 +205,7 @@ func (p *Plan) Commands() (commands []string) {
 	if p.Grader != nil {
 		commands = append(commands, p.Grader.Run)
 	}
-	return append(commands, p.Masters.commands()...)
+	return append(commands, p.commands()...)
 }
 
 // Rungs is the ladder as the workflow sees it.

@@ -65,7 +65,7 @@ func (c commands) target(name string) Result {
 			if m == nil {
 				continue
 			}
-			for _, target := range strings.Fields(m[1]) {
+			for target := range strings.FieldsSeq(m[1]) {
 				if matched, _ := path.Match(strings.ReplaceAll(target, "%", "*"), name); target == name || matched && target != "%" {
 					return found(at)
 				} else if target == "%" || strings.HasPrefix(target, "$") {

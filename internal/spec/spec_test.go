@@ -33,7 +33,7 @@ func TestCheck(t *testing.T) {
 		_, results := s.Check(Read(treetest.Tree{}), Read(tree))
 		for _, r := range results {
 			if r.State != Foreign {
-				got = append(got, map[State]string{Missing: "missing", Unsure: "unsure", Found: "found"}[r.State]+" "+r.Claim.String())
+				got = append(got, map[State]string{Missing: "missing", Unsure: "unsure", Found: "found"}[r.State]+" "+r.String())
 			}
 		}
 		assert.Equal(t, strings.Join(want, "\n"), strings.Join(got, "\n"))

@@ -71,11 +71,12 @@ func (m *machine) loop(s *scope, n *syntax.Node) *value {
 			break
 		}
 		inner := s.inner()
-		if s.speaks(source.Go) {
+		switch {
+		case s.speaks(source.Go):
 			m.assign(inner, n.Of, entry, true)
-		} else if len(over.keys) > 0 {
+		case len(over.keys) > 0:
 			m.assign(inner, n.Of, entry.items[0], true)
-		} else {
+		default:
 			m.assign(inner, n.Of, entry.items[1], true)
 		}
 		results.items = append(results.items, best(m.evalAll(inner, n.Args[1:])...))

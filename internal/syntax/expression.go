@@ -115,11 +115,11 @@ func (p *parser) operand() *Node {
 	case n.Kind == source.String && n.Template:
 		return p.template(n.Text)
 	case n.Kind == source.String:
-		text := n.Text
+		texts := []string{n.Text}
 		for p.python && p.peek(0).Kind == source.String {
-			text += p.next().Text
+			texts = append(texts, p.next().Text)
 		}
-		return &Node{Kind: String, Text: text, Line: p.line}
+		return &Node{Kind: String, Text: strings.Join(texts, ""), Line: p.line}
 	case n.Kind == source.Number:
 		return &Node{Kind: Number, Text: n.Text, Line: p.line}
 	case n.Is("class") && !p.python:

@@ -37,11 +37,12 @@ func (p *parser) pythonStatement() *Node {
 		return p.variable()
 	}
 	target := p.tuple()
-	if p.take(":") { // as in self.name: str = name
+	switch {
+	case p.take(":"): // as in self.name: str = name
 		return &Node{Kind: Assign, Of: target, Type: p.annotation(), Args: p.values(), Line: p.line}
-	} else if p.peek(0).Is("=") {
+	case p.peek(0).Is("="):
 		return &Node{Kind: Assign, Of: target, Args: p.values(), Declares: true, Line: p.line}
-	} else if p.take("+=") {
+	case p.take("+="):
 		return declare(target, &Node{Kind: Join, Args: []*Node{target.again(), p.tuple()}}, p.line)
 	}
 	return target

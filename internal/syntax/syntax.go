@@ -82,7 +82,8 @@ func Walk(nodes ...*Node) iter.Seq[*Node] {
 
 func walk(nodes []*Node, yield func(*Node) bool) bool {
 	for _, n := range nodes {
-		if n != nil && !(yield(n) && walk(n.Decorators, yield) && walk([]*Node{n.Of, n.Type}, yield) && walk(n.Params, yield) && walk(n.Args, yield)) {
+		more := n == nil || yield(n) && walk(n.Decorators, yield) && walk([]*Node{n.Of, n.Type}, yield) && walk(n.Params, yield) && walk(n.Args, yield)
+		if !more {
 			return false
 		}
 	}
