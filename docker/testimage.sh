@@ -2,21 +2,8 @@
 # Makes the image of proofloop's own tests: the default sandbox, with Cargo, Jest and Vitest added.
 set -euo pipefail
 
-base=proofloop-sandbox:local
-image=proofloop-test:local
-here=$(cd "$(dirname "$0")" && pwd)
-
-"$here/image.sh"
-
-# An image that was made from another recipe, or on another base, is made again.
-recipe=$({ cat "$here/testimage.sh" && docker image inspect --format '{{.Id}}' "$base"; } | cksum | cut -d ' ' -f 1)
-made_from=$(docker image inspect --format '{{index .Config.Labels "proofloop.recipe"}}' "$image" 2>/dev/null) || true
-[ "$made_from" = "$recipe" ] && exit 0
-
-echo "Making $image from Debian's packages and npm's (about two minutes)." >&2
-container=proofloop-test-image-$$
-log=$(mktemp)
-trap 'docker rm --force "$container" >/dev/null 2>&1; rm -f "$log"' EXIT
+# shellcheck source=docker/derive.sh
+. "$(dirname "$0")/derive.sh"
 
 # The host's certificates, in case a proxy stands before npm. They do not stay in the image.
 certificates() { cat "${NODE_EXTRA_CA_CERTS:-}" "${SSL_CERT_FILE:-}" /etc/ssl/certs/ca-certificates.crt 2>/dev/null || true; }
@@ -38,11 +25,5 @@ cargo --version
 cd / && rm -rf /tmp/* /var/cache/apt/archives/*.deb /var/lib/apt/lists/* /usr/share/doc /usr/share/man
 '
 
-# The host's network, because an engine that engine.sh started has no bridge.
-if ! certificates | docker run --interactive --name "$container" --network host "$base" \
-	env ${NPM_CONFIG_REGISTRY:+"NPM_CONFIG_REGISTRY=$NPM_CONFIG_REGISTRY"} sh -euc "$install" >"$log" 2>&1; then
-	tail -n 20 "$log" >&2
-	exit 1
-fi
-docker commit --change "LABEL proofloop.recipe=$recipe" --change 'CMD ["bash"]' "$container" "$image" >/dev/null
-echo "Made $image." >&2
+derive proofloop-test:local "Debian's packages and npm's (about two minutes)" "$(certificates)" \
+	env ${NPM_CONFIG_REGISTRY:+"NPM_CONFIG_REGISTRY=$NPM_CONFIG_REGISTRY"} sh -euc "$install"
