@@ -32,9 +32,6 @@ func fenced(f evidence.Finding) string {
 	if f.Diff == "" {
 		return ""
 	}
-	fence := "```"
-	for strings.Contains(f.Diff, fence) {
-		fence += "`"
-	}
+	fence := fenceFor(f.Diff, "```")
 	return "\n  " + fence + "diff" + indented(f, "  ") + "\n  " + fence
 }

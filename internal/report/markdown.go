@@ -82,12 +82,18 @@ func cell(s string) string { return prose(strings.ReplaceAll(s, "|", "¦")) }
 
 // code is s in a code span that nothing in s can close.
 func code(s string) string {
-	s, fence := text.Line(s, sentence), "`"
-	for strings.Contains(s, fence) {
-		fence += "`"
-	}
+	s = text.Line(s, sentence)
+	fence := fenceFor(s, "`")
 	if len(fence) > 1 || s == "" {
 		s = " " + s + " "
 	}
 	return fence + s + fence
+}
+
+// fenceFor lengthens a run of backticks until nothing in s could close it.
+func fenceFor(s, fence string) string {
+	for strings.Contains(s, fence) {
+		fence += "`"
+	}
+	return fence
 }

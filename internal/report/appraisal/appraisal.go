@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/proofloop/proofloop/internal/assess"
 	"github.com/proofloop/proofloop/internal/text"
 )
@@ -102,22 +100,12 @@ func line(format string, args ...any) string {
 	return text.Line(text.Inert(fmt.Sprintf(format, args...)), longest) + "\n"
 }
 
-// grid lines up cells by their width on a screen.
+// grid is a table, whatever is in the names that it holds.
 func grid(rows [][]string) string {
-	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i := range row {
 			row[i] = text.Line(text.Inert(row[i]), longest)
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
 		}
 	}
-	var out strings.Builder
-	for _, row := range rows {
-		var cells strings.Builder
-		for i, cell := range row {
-			cells.WriteString(cell + strings.Repeat(" ", widths[i]+2-ansi.StringWidth(cell)))
-		}
-		out.WriteString(strings.TrimRight(cells.String(), " ") + "\n")
-	}
-	return out.String()
+	return text.Columns(rows)
 }

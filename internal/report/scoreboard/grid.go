@@ -14,7 +14,7 @@ func grid(header []string, rows [][]string) string {
 	if len(rows) == 0 {
 		return ""
 	}
-	lines := make([]string, len(rows)+1)
+	kept := make([][]string, len(rows)+1)
 	for column, title := range header {
 		cells, width := []string{text.Line(title, 100)}, 0
 		for _, row := range rows {
@@ -22,13 +22,10 @@ func grid(header []string, rows [][]string) string {
 			cells, width = append(cells, cell), max(width, ansi.StringWidth(cell))
 		}
 		for i := 0; width > 0 && i < len(cells); i++ {
-			lines[i] += cells[i] + strings.Repeat(" ", max(width, ansi.StringWidth(cells[0]))+2-ansi.StringWidth(cells[i]))
+			kept[i] = append(kept[i], cells[i])
 		}
 	}
-	for i := range lines {
-		lines[i] = strings.TrimRight(lines[i], " ") + "\n"
-	}
-	return strings.Join(lines, "")
+	return text.Columns(kept)
 }
 
 func paragraphs(parts ...string) string {
