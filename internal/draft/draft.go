@@ -73,11 +73,12 @@ func Of(files detect.Tree, dir string, checks []string, image string, getenv fun
 
 // WithApp adds the repo's saved recipe, or with none the likeliest guess.
 func (d Draft) WithApp(saved *app.Recipe, guesses []app.Recipe) Draft {
+	commandsHave := func(s string) bool { return strings.Contains(saved.Install+saved.Seed+saved.Start, s) }
 	switch {
-	case saved != nil && saved.From != "" && (detect.StatesStart(saved.From) || strings.Contains(saved.Install+saved.Seed+saved.Start, "${")):
+	case saved != nil && saved.From != "" && (detect.StatesStart(saved.From) || commandsHave("${")):
 		// A copy of the commands would lack their values, and would hide a change that breaks them.
 		d.App, d.Booted = &app.Recipe{Dir: saved.Dir, From: saved.From, Port: saved.Port, Health: saved.Health, Status: saved.Status, Login: saved.Login}, true
-		d.App.Env = slices.DeleteFunc(slices.Clone(saved.Env), func(name string) bool { return strings.Contains(saved.Install+saved.Seed+saved.Start, "${"+name+"}") })
+		d.App.Env = slices.DeleteFunc(slices.Clone(saved.Env), func(name string) bool { return commandsHave("${" + name + "}") })
 		d.Notes = append(d.Notes, "app: from its saved recipe, with the commands left in "+saved.From)
 	case saved != nil:
 		d.App, d.Booted = saved, true

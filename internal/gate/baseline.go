@@ -119,8 +119,9 @@ type reproduction struct {
 	plan      *plan.Plan
 	summary   run.Baseline
 	results   Baseline
-	added     []string // by the change under review
-	needed    bool     // trees will be judged against this base
+	added     []string     // by the change under review
+	files     tree.Listing // the base's, once pin has read them
+	needed    bool         // trees will be judged against this base
 	sentences []string
 	log       []byte
 }

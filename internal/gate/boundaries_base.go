@@ -44,11 +44,7 @@ func (r *reproduction) captureBoundaries(ctx context.Context, site *workspace.Si
 	if m.Sought = true; r.plan.Holds() {
 		return r.captureAll(ctx, site, r.plan.Boundaries)
 	}
-	base, err := site.Source.Listing(ctx)
-	if err != nil {
-		return err
-	}
-	m.Proposed = boundary.Propose(base, r.plan.CheckDir(), r.results.Boot.Recipe)
+	m.Proposed = boundary.Propose(r.files, r.plan.CheckDir(), r.results.Boot.Recipe)
 	switch {
 	case len(m.Proposed) == 0:
 		r.note("no boundary is declared, and none was found: the base has no entry point, and no route to GET on an app that boots")

@@ -16,6 +16,7 @@ func (r *reproduction) pin(ctx context.Context, site *workspace.Site) error {
 	if err != nil {
 		return err
 	}
+	r.files = base
 	var commands []pin.Command
 	for _, check := range r.plan.Checks() {
 		runners := slices.Concat(r.results.Checks[check.Name].Account.Runners, r.results.Hidden[check.Name].Account.Runners)

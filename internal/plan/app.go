@@ -14,7 +14,6 @@ import (
 	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
-	"github.com/proofloop/proofloop/internal/tree"
 )
 
 // BootGate names the gate that starts the app.
@@ -76,11 +75,7 @@ func (b *builder) app(ctx context.Context, p *Plan) (*App, error) {
 	}
 	expected := len(a.Ways) > 0 || p.Recipe == run.Implement
 	if !expected && p.Review != nil {
-		head, err := b.headListing(ctx, p)
-		if err != nil {
-			return nil, err
-		}
-		ways, _ := a.WaysIn(head)
+		ways, _ := a.WaysIn(b.headFiles)
 		expected = len(ways) > 0
 	}
 	switch {
@@ -118,13 +113,4 @@ func (b *builder) statedApp() *App {
 	a.Stated = a.Stated.With(app.Recipe{Env: slices.Collect(maps.Keys(b.Contract.Sandbox.Env))})
 	a.Ways, a.Detected = a.WaysIn(b.files)
 	return a
-}
-
-func (b *builder) headListing(ctx context.Context, p *Plan) (detect.Tree, error) {
-	source, err := tree.Open(ctx, b.Store, p.Base)
-	if err != nil {
-		return nil, err
-	}
-	change, err := source.Change(ctx, p.Review.Candidate)
-	return b.Head.Listing(source.Manifest.With(change).InSandbox()), err
 }

@@ -51,9 +51,10 @@ type builder struct {
 
 	vetting bool // nothing is to be stored
 
-	base   tree.Base // once it is captured
-	files  repo.Listing
-	recipe *Recipe // of the image, if a fleet has built it
+	base      tree.Base // once it is captured
+	files     repo.Listing
+	headFiles repo.Listing // with the change under review
+	recipe    *Recipe      // of the image, if a fleet has built it
 }
 
 // Build checks everything that can be checked for free (keys, prices, engine, images and agents)

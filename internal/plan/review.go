@@ -25,6 +25,7 @@ func (b *builder) review(ctx context.Context, p *Plan) error {
 	case len(change) == 0:
 		return fault.BadInput("there is no change to verify: the head has the same files as its base, %.12s. For the last commit, pass --base HEAD~1", b.Base.Commit)
 	}
+	b.headFiles = b.Head.Listing(source.Manifest.With(change).InSandbox())
 	candidate, err := source.Save(ctx, change)
 	p.Review = &run.Review{Candidate: candidate, Files: len(change), BaseCommit: b.Base.Commit}
 	p.Objective = cmp.Or(strings.TrimSpace(b.Contract.Objective), "Verify a change.")

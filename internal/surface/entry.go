@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"golang.org/x/mod/modfile"
 
 	"github.com/proofloop/proofloop/internal/declared"
 )
@@ -78,8 +79,6 @@ func asArgument(name string) string {
 	return name
 }
 
-var goModule = regexp.MustCompile(`(?m)^module +"?([^\s"]+)`)
-
 func goProgram(t Tree, file string) EntryPoint {
 	dir, root := path.Dir(file), path.Dir(file)
 	for root != "." && t.Text(path.Join(root, "go.mod")) == "" {
@@ -90,10 +89,10 @@ func goProgram(t Tree, file string) EntryPoint {
 		command = append(command, "-C", asArgument(root))
 	}
 	target := "./" + strings.TrimPrefix(dir, root+"/")
-	if module := goModule.FindStringSubmatch(t.Text(path.Join(root, "go.mod"))); module == nil {
+	if module := modfile.ModulePath([]byte(t.Text(path.Join(root, "go.mod")))); module == "" {
 		e.Name, target = strings.TrimSuffix(path.Base(file), ".go"), "./"+file
 	} else if dir == root {
-		e.Name, target = path.Base(majorVersion.ReplaceAllString(module[1], "")), "."
+		e.Name, target = path.Base(majorVersion.ReplaceAllString(module, "")), "."
 	}
 	e.Run = shellescape.QuoteCommand(append(command, target))
 	return e
