@@ -40,7 +40,7 @@ func (a *app) connect(ctx context.Context) (err error) {
 
 // fleet is the one that the command's run is for, or nil. It is not reached until it is asked something.
 func (a *app) fleet() plan.Fleet {
-	if a.queue == "" {
+	if a.queue == "" || a.inHouse {
 		return nil
 	} else if a.workers == nil {
 		a.workers = &workers.Fleet{Queue: a.queue, Store: a.store, Tell: a.tell, Connect: func(ctx context.Context) (*workers.Client, error) {

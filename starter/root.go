@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -42,6 +41,7 @@ type app struct {
 	stdin          *os.File
 	stdout, stderr *stream
 	json           bool
+	unattended     bool
 	launch         localserver.Launch
 
 	began bool // the arguments were accepted
@@ -49,9 +49,19 @@ type app struct {
 	store *store.Store
 
 	queue   string          // of the fleet that the command is for; empty: none
+	inHouse bool            // this process is all of that fleet, so its own engine and keys are the ones that count
 	client  *workers.Client // nil until connect
 	workers *workers.Fleet
 	halting sync.Once
+}
+
+// fork gives one request of a server an app of its own, which shares the home, the store and the client. It has
+// no terminal, so its runs never wait for somebody to type.
+func (a *app) fork() *app {
+	return &app{
+		stdout: &stream{File: a.stderr.File}, stderr: &stream{File: a.stderr.File}, unattended: true,
+		began: true, home: a.home, store: a.store, queue: a.queue, inHouse: a.inHouse, client: a.client,
+	}
 }
 
 // Main runs the command line and returns its exit code.
@@ -107,13 +117,6 @@ State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
 	return root
 }
 
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		return build.Main.Version
-	}
-	return "unknown"
-}
-
 // action makes a command's RunE, which runs with the home open.
 func (a *app) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
@@ -153,7 +156,7 @@ func (a *app) open(ctx context.Context) (err error) {
 }
 
 // attended reports whether a person is there to be asked.
-func (a *app) attended() bool { return term.IsTerminal(int(a.stderr.Fd())) }
+func (a *app) attended() bool { return !a.unattended && term.IsTerminal(int(a.stderr.Fd())) }
 
 // tell gives the user a line of progress.
 func (a *app) tell(message string) { a.stderr.line(text.Safe(message)) }

@@ -41,7 +41,7 @@ func (a *app) build(ctx context.Context, request plan.Request, found bool) (p *p
 	defer backend.Close()
 	request.Home, request.Gates, request.Store = string(a.home), gate.Optional(), a.store
 	request.Backend, request.Fleet, request.Getenv, request.Tell = backend, a.fleet(), os.Getenv, a.tell
-	if p, baseCommit, err = plan.Build(ctx, request); err == nil && a.queue != "" {
+	if p, baseCommit, err = plan.Build(ctx, request); err == nil && a.fleet() != nil {
 		err = a.workers.Fit(ctx, p.Hands())
 	}
 	return p, baseCommit, err

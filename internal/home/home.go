@@ -43,7 +43,7 @@ func Open() (Home, error) {
 }
 
 // folders are all that a home has. Each is private to its user, whatever the home is.
-var folders = []string{"keys", "repos", "results", "runs", "server", "store", "trusted"}
+var folders = []string{"keys", "repos", "results", "runs", "serve", "server", "store", "trusted"}
 
 // keepPrivate closes a home to other users. A folder that has other things in it is not proofloop's to
 // change, and will do unless others could put their own folders in the place of its.
@@ -94,6 +94,9 @@ func (h Home) Store() string { return filepath.Join(string(h), "store") }
 
 // Server is the folder of the embedded Temporal server.
 func (h Home) Server() string { return filepath.Join(string(h), "server") }
+
+// Serve is the folder of `proofloop serve`: its docket, its clones and its benchmarks' results.
+func (h Home) Serve() string { return filepath.Join(string(h), "serve") }
 
 // Trusted is the folder that records which contracts the user has agreed to.
 func (h Home) Trusted() string { return filepath.Join(string(h), "trusted") }

@@ -44,6 +44,8 @@ type Plan struct {
 	App       *App            `json:"app,omitempty"`
 	Grill     *Grill          `json:"grill,omitempty"`
 	Masters
+	// Occasion is what started the run, in the words of CI or of a reviewer. It is for agents to read, and sets no rule.
+	Occasion string `json:"occasion,omitempty"`
 	// Memory names the memory that the run reads and adds to: its repo's, or in a trial its task's and arm's.
 	Memory string `json:"memory,omitempty"`
 
