@@ -9,8 +9,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"github.com/proofloop/proofloop/internal/background"
 	"github.com/proofloop/proofloop/internal/corpus"
 	"github.com/proofloop/proofloop/internal/fault"
@@ -33,13 +31,7 @@ type sequel struct {
 
 // lockResults keeps two commands from each beginning a run for one file.
 func (a *app) lockResults(ctx context.Context, path string) (unlock func(), err error) {
-	dir := filepath.Join(string(a.home), "results")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(dir, plan.Hash(path)[:24]+".lock"))
-	_, err = lock.TryLockContext(ctx, background.Poll)
-	return func() { lock.Close() }, err
+	return background.Lock(ctx, filepath.Join(string(a.home), "results", plan.Hash(path)[:24]+".lock"))
 }
 
 // claimResults is lockResults for a benchmark that is to be reopened. One whose file a later run has taken over

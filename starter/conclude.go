@@ -1,9 +1,11 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/report"
@@ -30,12 +32,13 @@ func (a *app) conclude(ctx context.Context, v view) error {
 	case v.Study != nil:
 		return a.concludeOptimization(ctx, v)
 	}
+	unsent := errors.Join(a.publishRepair(ctx, &v, o.Publication), o.writeReports(v.Status))
 	if a.json {
 		err = a.stdout.encode(v)
 	} else if !v.BadInput {
-		a.stdout.summary(report.Summarize(v.Status))
+		a.stdout.summary(v.summary())
 	}
-	switch {
+	switch err = errors.Join(err, unsent); {
 	case err != nil:
 		return err
 	case v.BadInput:
@@ -49,6 +52,18 @@ func (a *app) conclude(ctx context.Context, v view) error {
 	default:
 		return exitCouldNotRun
 	}
+}
+
+// writeReports writes what --sarif and --markdown have asked for.
+func (o origin) writeReports(s *run.Status) (err error) {
+	if o.SARIF != "" {
+		sarif, sarifErr := report.SARIF(s)
+		err = cmp.Or(sarifErr, os.WriteFile(o.SARIF, sarif, 0o644))
+	}
+	if o.Markdown != "" {
+		err = errors.Join(err, os.WriteFile(o.Markdown, report.Markdown(s), 0o644))
+	}
+	return err
 }
 
 func resumeOrCancel(id string) string {

@@ -91,21 +91,30 @@ func (a *app) makeBranch(ctx context.Context, s *run.Status, o origin) error {
 	if err != nil {
 		return err
 	}
-	source, err := a.source(ctx, s)
+	commit, err := a.commitFix(ctx, checkout, s, o)
 	if err != nil {
 		return err
 	}
-	best, _ := ladder.Best(s)
-	change, err := source.Change(ctx, best.Candidate())
-	if err != nil {
-		return err
-	}
-	message := fmt.Sprintf("%s\n\nProofloop-Run: %s\nProofloop-Outcome: %s\nProofloop-Tree: %s", s.Objective, s.ID, s.Outcome.V, s.Tree.V)
-	if err := checkout.Deliver(ctx, s.Branch.V, o.BaseCommit, change, message, s.StartedAt.Add(s.Elapsed.Duration)); err != nil {
+	if err := checkout.MakeBranch(ctx, s.Branch.V, commit); err != nil {
 		return err
 	}
 	_ = a.store.Save(ctx, run.DeliveryRecord(s.ID), map[string]bool{"delivered": true}) // without it, another machine's gc only keeps more
 	return nil
+}
+
+// commitFix makes a run's commit from the store, so it is the verified one whatever has become of its branch.
+func (a *app) commitFix(ctx context.Context, checkout *repo.Repo, s *run.Status, o origin) (string, error) {
+	source, err := a.source(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	best, _ := ladder.Best(s)
+	change, err := source.Change(ctx, best.Candidate())
+	if err != nil {
+		return "", err
+	}
+	message := fmt.Sprintf("%s\n\nProofloop-Run: %s\nProofloop-Outcome: %s\nProofloop-Tree: %s", s.Objective, s.ID, s.Outcome.V, s.Tree.V)
+	return checkout.CommitChange(ctx, o.BaseCommit, change, message, s.StartedAt.Add(s.Elapsed.Duration))
 }
 
 // source opens a run's base.

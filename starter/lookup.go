@@ -16,6 +16,7 @@ import (
 	"github.com/proofloop/proofloop/internal/batch"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/ladder"
+	"github.com/proofloop/proofloop/internal/publish"
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -29,6 +30,8 @@ type view struct {
 	// run, the store does not know.
 	Worker *bool  `json:"worker"`
 	Action string `json:"action,omitempty"`
+	// Delivered is what has gone beyond the local branch.
+	Delivered *publish.Record `json:"delivered,omitempty"`
 
 	working bool // it has a worker, or a fleet
 	calling bool // a model call is in flight
@@ -58,6 +61,8 @@ func (a *app) look(ctx context.Context, id string) (view, error) {
 		v.Worker = new(v.working)
 	}
 	switch {
+	case v.State == run.Ended && v.Of == "" && v.Review == nil:
+		v.Delivered, err = publish.Load(ctx, a.store, id)
 	case v.State == run.Ended:
 	case v.Batch != nil:
 		a.lookAtTrials(ctx, &v)

@@ -6,15 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"github.com/proofloop/proofloop/internal/background"
 	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/publish"
 	"github.com/proofloop/proofloop/internal/run"
 )
 
@@ -26,6 +25,8 @@ type origin struct {
 	OKIfPassing bool   `json:"ok_if_passing"`
 	SARIF       string `json:"sarif,omitempty"`
 	Markdown    string `json:"markdown,omitempty"`
+	// Publication is what --deliver has asked for.
+	Publication publish.Terms `json:"publication,omitzero"`
 	// A benchmark has Outputs, unless it is Validating its tasks.
 	Outputs    outputs  `json:"outputs,omitzero"`
 	Validating bool     `json:"validating,omitempty"`
@@ -49,14 +50,11 @@ func validID(id string) bool {
 // can; and saves what it changes.
 func (a *app) withOrigin(ctx context.Context, id string, edit func(*origin) error) error {
 	path := a.home.Run(id, originFile)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	unlock, err := background.Lock(ctx, a.home.Run(id, "origin.lock"))
+	if err != nil {
 		return err
 	}
-	lock := flock.New(a.home.Run(id, "origin.lock"))
-	if _, err := lock.TryLockContext(ctx, background.Poll); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer unlock()
 
 	var o origin
 	data, err := os.ReadFile(path)

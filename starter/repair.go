@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/forge"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/price"
 	"github.com/proofloop/proofloop/internal/repo"
@@ -20,6 +22,8 @@ type repairOptions struct {
 	contract.Flags
 	file, dir, id       string
 	detach, okIfPassing bool
+	deliver             contract.Delivery
+	reports
 }
 
 func (a *app) repairCommand() *cobra.Command {
@@ -38,6 +42,7 @@ It reads proofloop.yaml from the repo if there is one. Flags override the file.`
 		Example: `  proofloop repair --check "go test ./..."
   proofloop repair --check "pytest tests/test_fare.py" --agent claude-code --budget 1
   proofloop repair --recipe implement --spec docs/orders.md --check pytest
+  proofloop repair --check "npm test" --deliver pull_request
   proofloop repair -f nightly.yaml --id "nightly-$(date +%F)" --ok-if-passing --json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
@@ -63,7 +68,10 @@ It reads proofloop.yaml from the repo if there is one. Flags override the file.`
 	flags.BoolVar(&o.detach, "detach", false, "work in the background, and print the run's id")
 	a.queueFlag(cmd, toFleet)
 	flags.BoolVar(&o.okIfPassing, "ok-if-passing", false, "exit 0 if the checks already pass")
+	flags.Func("deliver", "beyond the local branch, do `WHAT`: push, pull_request or comment; may be repeated", o.deliver.Add)
+	o.reports.flags(cmd)
 	cobra.CheckErr(errors.Join(
+		cmd.RegisterFlagCompletionFunc("deliver", cobra.FixedCompletions(contract.Deliveries, cobra.ShellCompDirectiveNoFileComp)),
 		cmd.MarkFlagFilename("file", "yaml", "yml"),
 		cmd.MarkFlagDirname("repo"),
 		cmd.RegisterFlagCompletionFunc("recipe", cobra.FixedCompletions(contract.Recipes, cobra.ShellCompDirectiveNoFileComp)),
@@ -92,19 +100,21 @@ func leverFlag(cmd *cobra.Command, name, usage string, into **bool) {
 }
 
 func (a *app) repair(ctx context.Context, o repairOptions) error {
-	id, err := runID(o.id)
-	if err != nil {
-		return err
-	}
+	id, idErr := runID(o.id)
+	from, reportsErr := o.reports.origin()
 	checkout, err := repo.Open(ctx, o.dir)
-	if err != nil {
+	if err = cmp.Or(idErr, reportsErr, err); err != nil {
 		return err
 	}
 	p, baseCommit, err := a.plan(ctx, checkout, o)
 	if err != nil {
 		return err
 	}
-	return a.launchRun(ctx, id, p, checkout, origin{BaseCommit: baseCommit, OKIfPassing: o.okIfPassing}, o.detach)
+	from.BaseCommit, from.OKIfPassing = baseCommit, o.okIfPassing
+	if from.Publication, err = a.publication(ctx, o.deliver, checkout, p, baseCommit); err != nil {
+		return err
+	}
+	return a.launchRun(ctx, id, p, checkout, from, o.detach)
 }
 
 func (a *app) plan(ctx context.Context, checkout *repo.Repo, o repairOptions) (p *plan.Plan, baseCommit string, err error) {
@@ -114,6 +124,9 @@ func (a *app) plan(ctx context.Context, checkout *repo.Repo, o repairOptions) (p
 		return nil, "", err
 	}
 	if err := c.Override(o.Flags); err != nil {
+		return nil, "", err
+	}
+	if err := forge.CheckSecrets(c); err != nil && o.deliver != (contract.Delivery{}) {
 		return nil, "", err
 	}
 	request := plan.Request{Contract: c, Repo: checkout}

@@ -34,7 +34,7 @@ func (a *app) status(ctx context.Context, v view) error {
 			(&progress{out: out, store: a.store}).showEntries(ctx, v)
 		}
 		if v.State == run.Ended {
-			out.summary(report.Summarize(v.Status))
+			out.summary(v.summary())
 			return
 		}
 		if v.Idle() || !v.working {

@@ -84,7 +84,7 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 		case err == nil && (!p.SameWork(stored) || o.Repo != from.Repo || existing.Queue != a.queue):
 			return fault.BadInput("the id %s is taken by a run on another tree, contract or task queue: choose another, or see `proofloop status %[1]s`", id)
 		case err == nil:
-			o.OKIfPassing, o.SARIF, o.Markdown = from.OKIfPassing, from.SARIF, from.Markdown
+			o.OKIfPassing, o.SARIF, o.Markdown, o.Publication = from.OKIfPassing, from.SARIF, from.Markdown, from.Publication
 			return nil
 		case !errors.Is(err, store.ErrNotFound):
 			return err

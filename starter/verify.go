@@ -20,9 +20,9 @@ import (
 
 type verifyOptions struct {
 	contract.Flags
-	file, dir, id   string
-	base, head      string
-	sarif, markdown string
+	file, dir, id string
+	base, head    string
+	reports
 }
 
 type verifyResult struct {
@@ -70,8 +70,7 @@ With neither, the check is the base's test suite.`,
 	leverFlag(cmd, "review", "have the council review the change; --review=false does without the contract's", &o.Review)
 	flags.StringVar(&o.Model, "model", "", "the model of the council and the grill, as `PROVIDER/ID` (default: the contract's, or by whichever key is set)")
 	flags.Func("budget", "the most that the council and the grill may spend, in `USD` (default 5)", func(usd string) error { o.Budget = &usd; return nil })
-	flags.StringVar(&o.sarif, "sarif", "", "write the findings as SARIF to `FILE`")
-	flags.StringVar(&o.markdown, "markdown", "", "write a summary for a pull request to `FILE`")
+	o.reports.flags(cmd)
 	flags.StringVar(&o.id, "id", "", "name the run `ID`; the same command again joins that run")
 	a.queueFlag(cmd, toFleet)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagFilename("file", "yaml", "yml"), cmd.MarkFlagDirname("repo")))
@@ -80,17 +79,31 @@ With neither, the check is the base's test suite.`,
 
 func (a *app) verify(ctx context.Context, o verifyOptions) error {
 	id, idErr := runID(o.id)
-	sarif, sarifErr := outputPath("--sarif", o.sarif)
-	markdown, markdownErr := outputPath("--markdown", o.markdown)
+	from, reportsErr := o.reports.origin()
 	checkout, err := repo.Open(ctx, o.dir)
-	if err = cmp.Or(idErr, sarifErr, markdownErr, err); err != nil {
+	if err = cmp.Or(idErr, reportsErr, err); err != nil {
 		return err
 	}
 	p, err := a.planReview(ctx, checkout, o)
 	if err != nil {
 		return err
 	}
-	return a.launchRun(ctx, id, p, checkout, origin{BaseCommit: p.Review.BaseCommit, SARIF: sarif, Markdown: markdown}, false)
+	from.BaseCommit = p.Review.BaseCommit
+	return a.launchRun(ctx, id, p, checkout, from, false)
+}
+
+// reports are the files that repair and verify write for CI.
+type reports struct{ sarif, markdown string }
+
+func (r *reports) flags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.sarif, "sarif", "", "write the findings as SARIF to `FILE`")
+	cmd.Flags().StringVar(&r.markdown, "markdown", "", "write a summary for a pull request to `FILE`")
+}
+
+func (r reports) origin() (origin, error) {
+	sarif, sarifErr := outputPath("--sarif", r.sarif)
+	markdown, markdownErr := outputPath("--markdown", r.markdown)
+	return origin{SARIF: sarif, Markdown: markdown}, cmp.Or(sarifErr, markdownErr)
 }
 
 // outputPath finds out before the run, and not after it, that a report has nowhere to go.
@@ -114,14 +127,7 @@ func (a *app) concludeReview(v view, o origin) error {
 		result.Gates = v.Attempts[0].Gates
 	}
 	err := a.result(result, func() { a.stdout.summary(report.Summarize(v.Status)) })
-	if o.SARIF != "" {
-		sarif, sarifErr := report.SARIF(v.Status)
-		err = errors.Join(err, cmp.Or(sarifErr, os.WriteFile(o.SARIF, sarif, 0o644)))
-	}
-	if o.Markdown != "" {
-		err = errors.Join(err, os.WriteFile(o.Markdown, report.Markdown(v.Status), 0o644))
-	}
-	switch {
+	switch err = errors.Join(err, o.writeReports(v.Status)); {
 	case err != nil:
 		return err
 	case v.Outcome.V == run.Verified:

@@ -65,6 +65,18 @@ func Hold(ctx context.Context, path string) (release func(), err error) {
 	return func() { _ = lock.Close() }, nil
 }
 
+// Lock takes a lock until release is called or the process ends, and waits its turn for it.
+func Lock(ctx context.Context, path string) (release func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, Poll); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
 // Wake has the holder of a lock go on, in the background, if Ctrl-Z has stopped it.
 func Wake(path string) {
 	holder, _ := os.ReadFile(path)

@@ -37,7 +37,7 @@ func (c *Contract) Override(f Flags) error {
 		return err
 	}
 	c.Grill.Hand = cmp.Or(c.Grill.Hand, c.standIn())
-	c.seatBehaviour()
+	c.seatReviewer()
 	return c.validate()
 }
 

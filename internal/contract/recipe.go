@@ -56,19 +56,29 @@ func (c *Contract) validateRecipe() error {
 	return nil
 }
 
-// seatBehaviour gives heal its reviewer, beside any that the contract has, unless that says review: false.
-func (c *Contract) seatBehaviour() {
-	seats := c.Review.Seats()
-	if !c.Recipe.Is(run.Heal) || c.Review.off || slices.ContainsFunc(seats, func(r Reviewer) bool { return r.Name == BehaviourLens }) {
+// seatReviewer gives a recipe its own, beside any that the contract has. With review: false, heal does without. But
+// nothing else could tell whether a comment has been met.
+func (c *Contract) seatReviewer() {
+	seats, own := c.Review.Seats(), Reviewer{Hand: c.standIn()}
+	switch {
+	case c.Recipe.Is(run.Heal) && !c.Review.off:
+		own.Name = BehaviourLens
+	case c.Recipe.Is(run.Amend):
+		own.Name, own.Focus, c.Review.off = "comment", commentFocus, false
+		seats = slices.DeleteFunc(seats, func(r Reviewer) bool { return r.Name == own.Name })
+	}
+	if own.Name == "" || slices.ContainsFunc(seats, func(r Reviewer) bool { return r.Name == own.Name }) {
 		return
 	}
-	hand := c.standIn()
 	if len(seats) > 0 {
-		hand = seats[0].Hand
+		own.Hand = seats[0].Hand
 	}
-	seats = append(seats, Reviewer{Name: BehaviourLens, Hand: hand})
-	c.Review.On, c.Review.Reviewers = true, seats
+	c.Review.On, c.Review.Reviewers = true, append(seats, own)
 }
+
+const commentFocus = `Does the change do all that the comment above asks of the code? Read the code, and take nobody's word for it. If any
+part is not done, or you cannot tell what was asked, that is high. So is an edit that the comment does not call for and that
+changes behaviour. No check tests this: only you confirm it.`
 
 // standIn is the agent for a part that the contract gives to none. That is builtin, on the ladder's model; but a
 // ladder of commands alone may have no key to go with it, so its first takes the part.

@@ -56,6 +56,7 @@ func (p *Plan) Succeed(earlier *Plan, c *contract.Contract) (rungs []run.Rung, e
 	for i := range p.Approvals.Rungs {
 		p.Approvals.Rungs[i] += p.Replaced
 	}
+	p.Occasion = earlier.Occasion
 	p.keepUnstated(earlier, c.States)
 	return rungs, nil
 }

@@ -34,6 +34,8 @@ func (b *builder) objective() string {
 		usual = "Build what the spec asks."
 	} else if b.Contract.Recipe.Is(run.Heal) {
 		usual = "Modernise the code without changing what it does."
+	} else if b.Contract.Recipe.Is(run.Amend) {
+		return "Do what the comment on the pull request asks, and keep the checks passing." // the contract's is that of its repairs
 	}
 	return cmp.Or(strings.TrimSpace(b.Contract.Objective), usual)
 }
@@ -62,6 +64,8 @@ func (b *builder) checkJudges(p *Plan) error {
 	case len(p.Checks()) > 0 || p.Exercises():
 	case p.Review != nil:
 		return fault.BadInput(`there is no check to run, and the base has no test suite that could be detected: pass --check "go test ./...", or commit a %s`, contract.FileName)
+	case p.Recipe == run.Amend:
+		return fault.BadInput("there is no check that must stay green: list one under checks.visible in %s", b.Contract.Path)
 	case p.Recipe == run.Implement:
 		b.Tell(`warning: there is no check, so only an app that boots can be verified. --check "pytest" may name tests that are yet to be written`)
 	}

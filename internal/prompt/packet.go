@@ -31,7 +31,7 @@ func Assemble(ctx context.Context, site *workspace.Site, s *run.Status, task run
 		return Packet{}, err
 	}
 	p := Packet{
-		Objective: site.Plan.Objective, Visible: site.Plan.Visible, Protected: site.Plan.Protected, Scope: site.Plan.Scope,
+		Objective: site.Plan.Objective, Occasion: site.Plan.Occasion, Visible: site.Plan.Visible, Protected: site.Plan.Protected, Scope: site.Plan.Scope,
 		Diagnostics: base.Feedback, N: s.Current.Began(), Attempts: s.MostAttempts(), Time: text.Duration(task.Time.Duration),
 		AskSure: s.Tactics.Route && s.Current.Rung < len(s.Ladder), Cluster: s.Current.Cluster > 0,
 		Hosts: site.Plan.Sandbox.AgentEgress, Services: site.Plan.Sandbox.Services, ReadOnly: s.Ladder[s.Current.Rung-1].ReadOnly,

@@ -22,6 +22,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{"fence": f
 // Packet is all that an attempt is told. It has no field for a hidden check.
 type Packet struct {
 	Objective  string
+	Occasion   string
 	Visible    []plan.Check
 	Suite      *plan.Check
 	Boundaries []string // each in words; but not those that are meant to change

@@ -50,8 +50,12 @@ func Review(ctx context.Context, site *workspace.Site, s *run.Status, candidate 
 	for _, o := range council.Earlier(s, name) {
 		earlier = append(earlier, council.Bullet(o.ID, o.Path, o.Line, o.Message))
 	}
+	var comment string
+	if site.Plan.Recipe == run.Amend {
+		comment = site.Plan.Occasion
+	}
 	return render("review.md", map[string]any{
 		"Objective": site.Plan.Objective, "Spec": specOf(site.Plan), "Diff": text.Inert(text.Clip(string(diff), reviewedBytes)), "Clipped": len(diff) > reviewedBytes,
-		"Name": name, "Focus": site.Plan.Reviewers[seat].Focus, "Earlier": strings.Join(earlier, "\n"),
+		"Comment": comment, "Name": name, "Focus": site.Plan.Reviewers[seat].Focus, "Earlier": strings.Join(earlier, "\n"),
 	})
 }

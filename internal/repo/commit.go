@@ -72,9 +72,8 @@ func (r *Repo) CheckBranch(ctx context.Context, branch string) error {
 	return nil
 }
 
-// Deliver makes a branch with one commit on top of parent. It is safe to repeat: the same
-// arguments give the same commit, and no branch is ever moved.
-func (r *Repo) Deliver(ctx context.Context, branch, parent string, change tree.Files, message string, at time.Time) error {
+// CommitChange makes a commit on top of parent, on no branch. The same arguments give the same commit.
+func (r *Repo) CommitChange(ctx context.Context, parent string, change tree.Files, message string, at time.Time) (string, error) {
 	var entries []string
 	removed, written := change.Split()
 	for _, file := range removed {
@@ -83,23 +82,23 @@ func (r *Repo) Deliver(ctx context.Context, branch, parent string, change tree.F
 	for _, file := range written {
 		id, err := r.writeBlob(ctx, file)
 		if err != nil {
-			return err
+			return "", err
 		}
 		entries = append(entries, indexEntry(file.Mode, id, file.Path))
 	}
 	id, err := r.writeTree(ctx, parent, entries, nil)
 	if err != nil {
+		return "", err
+	}
+	return r.commit(ctx, id, parent, message, at)
+}
+
+// MakeBranch is safe to repeat, and never moves a branch.
+func (r *Repo) MakeBranch(ctx context.Context, branch, commit string) error {
+	if existing, err := r.resolve(ctx, heads+branch); err != nil || existing == commit {
 		return err
 	}
-	commit, err := r.commit(ctx, id, parent, message, at)
-	if err != nil {
-		return err
-	}
-	ref := "refs/heads/" + branch
-	if existing, err := r.resolve(ctx, ref); err != nil || existing == commit {
-		return err
-	}
-	_, err = r.git.Run(ctx, nil, "update-ref", ref, commit, "")
+	_, err := r.git.Run(ctx, nil, "update-ref", heads+branch, commit, "")
 	return err
 }
 

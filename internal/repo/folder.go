@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"github.com/proofloop/proofloop/internal/background"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/git"
@@ -45,11 +43,11 @@ func Fetch(ctx context.Context, cache, url, commit string) (*Repo, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(dir + ".lock")
-	if _, err := lock.TryLockContext(ctx, background.Poll); err != nil {
+	unlock, err := background.Lock(ctx, dir+".lock")
+	if err != nil {
 		return nil, err
 	}
-	defer lock.Close()
+	defer unlock()
 	r := &Repo{Root: dir, git: git.At(dir).With("GIT_TERMINAL_PROMPT=0")}
 	if _, err := r.git.Run(ctx, nil, "init", "--quiet", "--template="); err != nil {
 		return nil, err

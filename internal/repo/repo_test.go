@@ -61,7 +61,9 @@ func (f fixture) capture(withhold ...string) (Captured, map[string]string) {
 }
 
 func (f fixture) deliver(c Captured, change ...tree.File) {
-	require.NoError(f, f.Deliver(f.Context(), "proofloop/x", c.Commit, change, "Fix", time.Unix(1, 0)))
+	commit, err := f.CommitChange(f.Context(), c.Commit, change, "Fix", time.Unix(1, 0))
+	require.NoError(f, err)
+	require.NoError(f, f.MakeBranch(f.Context(), "proofloop/x", commit))
 }
 
 func file(path, content string) tree.File {
@@ -159,7 +161,7 @@ func TestDeliveryRepeatsButNeverMovesABranch(t *testing.T) {
 	captured, _ := f.capture()
 	f.deliver(captured, file("a", "1"))
 	f.deliver(captured, file("a", "1"))
-	require.Error(t, f.Deliver(t.Context(), "proofloop/x", captured.Commit, tree.Files{file("a", "2")}, "Fix", time.Unix(1, 0)))
+	require.Error(t, f.MakeBranch(t.Context(), "proofloop/x", captured.Commit))
 	assert.Equal(t, "1", f.sh("git show proofloop/x:a"))
 	require.ErrorContains(t, f.CheckBranch(t.Context(), "proofloop/x"), "already a branch proofloop/x")
 	assert.NoError(t, f.CheckBranch(t.Context(), "proofloop/xy"))

@@ -41,7 +41,7 @@ func SARIF(s *run.Status) ([]byte, error) {
 	}
 
 	// A run that reached no verdict may have no results, which must not be read as a clean bill.
-	judged, conclusion := s.Verdict().V != "", Conclude(r)
+	judged, conclusion := s.Verdict().V != "" && len(r.Gates()) > 0, Conclude(r)
 	invocation := sarif.NewInvocation().WithExecutionSuccessful(judged)
 	if !judged {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel("error").WithMessage(sarif.NewTextMessage(messageText(conclusion.Line().Text))))

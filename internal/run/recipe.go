@@ -9,6 +9,8 @@ type Recipe string
 const (
 	Implement Recipe = "implement"
 	Heal      Recipe = "heal"
+	// Amend meets a comment on a pull request. No contract names it: such a comment does.
+	Amend Recipe = "amend"
 )
 
 // Phase is a part of Heal.

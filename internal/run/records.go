@@ -105,7 +105,10 @@ func PrunedRecord(id string) string { return folder + "/" + id + "/pruned.json" 
 // DeliveryRecord names the mark that a run's branch has been made, on whichever machine.
 func DeliveryRecord(id string) string { return folder + "/" + id + "/delivery.json" }
 
-var recordName = regexp.MustCompile(`^` + folder + `/([^/]+)/(status\.json$|pruned\.json$|delivery\.json$|trials/|entries/)?`)
+// PublicationRecord names what has been pushed, proposed and said of a run.
+func PublicationRecord(id string) string { return folder + "/" + id + "/publication.json" }
+
+var recordName = regexp.MustCompile(`^` + folder + `/([^/]+)/(status\.json$|pruned\.json$|delivery\.json$|publication\.json$|trials/|entries/)?`)
 
 // RecordOf gives the run that a record is of, if any, and whether it is a part of that run's result.
 func RecordOf(name string) (id string, result bool) {
