@@ -69,6 +69,7 @@ func tell(t *testing.T, stories string, vars ...string) {
 			"repo": repo, "exits": exits, "field": field, "model": model, "await": await, "get": get,
 			"registry": registry, "sandboxes": sandboxes, "record": record, "kill-server": killServer,
 			"expand": expand, "site": site, "havoc": havoc, "cluster": cluster, "engine": engine, "tireless": tireless,
+			"github": gitHub, "hook": hook,
 		},
 	})
 }
@@ -177,12 +178,15 @@ func registry(ts *testscript.TestScript, _ bool, _ []string) {
 // await PATTERN COMMAND... runs a command until what it prints matches.
 func await(ts *testscript.TestScript, _ bool, args []string) {
 	pattern := regexp.MustCompile("(?m)" + args[0])
-	for start := time.Now(); time.Since(start) < 3*time.Minute; time.Sleep(200 * time.Millisecond) {
-		if ts.Exec(args[1], args[2:]...) == nil && pattern.MatchString(ts.ReadFile("stdout")) {
-			return
+	eventually(ts, args[0], func() bool { return ts.Exec(args[1], args[2:]...) == nil && pattern.MatchString(ts.ReadFile("stdout")) })
+}
+
+func eventually(ts *testscript.TestScript, what string, done func() bool) {
+	for start := time.Now(); !done(); time.Sleep(200 * time.Millisecond) {
+		if time.Since(start) > 3*time.Minute {
+			ts.Fatalf("gave up waiting for %s", what)
 		}
 	}
-	ts.Fatalf("never printed %s", args[0])
 }
 
 // get PATH [HOST] prints a page of the home's web UI, as one who knows it by that name would get it.

@@ -67,17 +67,7 @@ func (a *app) benchRun(ctx context.Context, o benchRunOptions) error {
 	if o.Results == "" && (!o.dryRun || o.retryInfra) {
 		return fault.BadInput("name a file for the results: --out results.json")
 	}
-	b, err := contract.ReadBenchmark(o.file)
-	if err != nil {
-		return err
-	}
-	if err := o.resolve(corpus.RealPath(o.file)); err != nil {
-		return err
-	}
-	c, err := a.loadCorpus(ctx, b, o.tasks, o.paths())
-	if err == nil {
-		err = errors.Join(c.Refusal(), o.fit(c.Facts().Arms))
-	}
+	c, err := a.readCorpus(ctx, &o)
 	if err != nil {
 		return err
 	}
@@ -94,6 +84,22 @@ func (a *app) benchRun(ctx context.Context, o benchRunOptions) error {
 	default:
 		return a.proceed(ctx, v, course{detach: o.detach})
 	}
+}
+
+// readCorpus also makes the paths of the outputs absolute.
+func (a *app) readCorpus(ctx context.Context, o *benchRunOptions) (*corpus.Corpus, error) {
+	b, err := contract.ReadBenchmark(o.file)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.resolve(corpus.RealPath(o.file)); err != nil {
+		return nil, err
+	}
+	c, err := a.loadCorpus(ctx, b, o.tasks, o.paths())
+	if err != nil {
+		return nil, err
+	}
+	return c, errors.Join(c.Refusal(), o.fit(c.Facts().Arms))
 }
 
 // submitLacking gives the run that adds to the results, or the results themselves if they lack nothing.

@@ -92,7 +92,9 @@ func (a *app) planOnBase(ctx context.Context, s *run.Status, earlier *plan.Plan,
 	}
 	c, err := contract.Read(o.file)
 	if err == nil {
-		if !c.States("recipe") {
+		if earlier.Recipe == run.Amend {
+			c.Amend(earlier.Objective)
+		} else if !c.States("recipe") {
 			c.Recipe = contract.Recipe(earlier.Recipe)
 		}
 		if c.Spec == "" && earlier.Spec != nil && filepath.IsAbs(earlier.Spec.Name) { // as a flag gave it

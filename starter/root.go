@@ -111,7 +111,7 @@ State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
 		a.repairCommand(), a.verifyCommand(), a.runsCommand(), a.statusCommand(), a.watchCommand(), a.logsCommand(), a.diffCommand(),
 		a.applyCommand(), a.cancelCommand(), a.resumeCommand(), a.historyCommand(), a.serverCommand(), a.doctorCommand(),
 		a.initCommand(), a.receiptCommand(), a.reportCommand(), a.benchCommand(), a.optimizeCommand(),
-		a.pauseCommand(), a.answerCommand(), a.approveCommand(), a.denyCommand(), a.gcCommand(), a.workerCommand(), a.statsCommand(),
+		a.pauseCommand(), a.answerCommand(), a.approveCommand(), a.denyCommand(), a.gcCommand(), a.workerCommand(), a.serveCommand(), a.statsCommand(),
 		a.assessCommand(),
 	)
 	return root

@@ -22,9 +22,23 @@ import (
 // reapInterval is how long a worker keeps a sandbox whose run has ended, or gone on, on another.
 const reapInterval = 5 * time.Second
 
+// duty is a worker's terms.
+type duty struct {
+	workers.Post
+	health string
+	// beside, if set, starts more work once the worker has. That is stopped before the worker drains.
+	beside func(workers.Means) (stop func(), err error)
+}
+
+func (d *duty) flags(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&d.Grace, "grace", 30*time.Second, "on SIGTERM, let steps go on for this long")
+	cmd.Flags().StringVar(&d.health, "health", "", "serve /healthz and /livez at `HOST:PORT` (default: nowhere)")
+}
+
+func usualSandboxes() int { return max(2, runtime.NumCPU()/2) }
+
 func (a *app) workerCommand() *cobra.Command {
-	var post workers.Post
-	var health string
+	var duty duty
 	cmd := &cobra.Command{
 		Use:   "worker --task-queue Q",
 		Short: "Work on the runs of a task queue, as one of a fleet",
@@ -38,17 +52,17 @@ their work saved, and exits 0.`,
   proofloop repair --check "go test ./..." --model anthropic/claude-sonnet-5-5 --task-queue nightly`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              a.action(func(ctx context.Context, _ []string) error { return a.worker(ctx, post, health) }),
+		RunE:              a.action(func(ctx context.Context, _ []string) error { return a.worker(ctx, duty) }),
 	}
 	a.queueFlag(cmd, "serve the task queue `Q`")
-	cmd.Flags().IntVar(&post.Sandboxes, "sandboxes", max(2, runtime.NumCPU()/2), "work in at most `N` sandboxes at once")
-	cmd.Flags().DurationVar(&post.Grace, "grace", 30*time.Second, "on SIGTERM, let steps go on for this long")
-	cmd.Flags().StringVar(&health, "health", "", "serve /healthz and /livez at `HOST:PORT` (default: nowhere)")
+	cmd.Flags().IntVar(&duty.Sandboxes, "sandboxes", usualSandboxes(), "work in at most `N` sandboxes at once")
+	duty.flags(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("task-queue"))
 	return cmd
 }
 
-func (a *app) worker(ctx context.Context, post workers.Post, health string) error {
+func (a *app) worker(ctx context.Context, duty duty) error {
+	post, health := duty.Post, duty.health
 	if post.Queue = a.queue; post.Sandboxes < 1 || post.Sandboxes > 1000 || post.Grace < 0 {
 		return fault.BadInput("--sandboxes must be from 1 to 1000, and --grace must not be negative")
 	}
@@ -76,7 +90,8 @@ func (a *app) worker(ctx context.Context, post workers.Post, health string) erro
 	}
 	halt := a.haltFor("start this worker again")
 	defer a.mindDisk(halt)()
-	member, err := a.client.Join(post, workers.Means{Store: a.store, Backend: backend, Halt: halt})
+	means := workers.Means{Store: a.store, Backend: backend, Halt: halt}
+	member, err := a.client.Join(post, means)
 	if err != nil {
 		return err
 	}
@@ -86,7 +101,14 @@ func (a *app) worker(ctx context.Context, post workers.Post, health string) erro
 		server := &http.Server{Handler: &checkpost{a, backend, member, post, ctx.Done()}, ReadHeaderTimeout: 10 * time.Second}
 		go func() { _ = server.Serve(listener) }()
 	}
-	err = a.keepYard(ctx, backend, member)
+	stop := func() {}
+	if duty.beside != nil {
+		stop, err = duty.beside(means)
+	}
+	if err == nil {
+		err = a.keepYard(ctx, backend, member)
+		stop()
+	}
 	a.tell(fmt.Sprintf("draining, with %s under way", text.Count(member.Busy(), "step")))
 	member.Drain()
 	a.tell("drained")

@@ -83,6 +83,24 @@ func patient(ctx workflow.Context, id string) workflow.Context {
 	})
 }
 
+// clerking is for a step of an event, which may have to wait out GitHub's rate limit. The step itself gives up after
+// the operator's retries; this limit is for one that never gets to say so.
+func clerking(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary: summary, StartToCloseTimeout: 6 * time.Hour, HeartbeatTimeout: heartbeatTimeout,
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: time.Minute, MaximumAttempts: 20},
+	})
+}
+
+// vigil is for an event's waits, which any number of restarts must not end. One that is cancelled is waited for, or it
+// could take a seat for an event that has closed.
+func vigil(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary: summary, StartToCloseTimeout: 24 * time.Hour, HeartbeatTimeout: heartbeatTimeout, WaitForCancellation: true,
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 10 * time.Second},
+	})
+}
+
 // storing is for a local activity that the run cannot go on without, and that needs only the store.
 func storing(ctx workflow.Context, summary string) workflow.Context {
 	return workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{Summary: summary, StartToCloseTimeout: quickTimeout, RetryPolicy: persistent})

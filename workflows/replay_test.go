@@ -47,7 +47,7 @@ func replay(t *testing.T, path string) {
 	history, err := client.HistoryFromJSON(text, client.HistoryJSONOptions{})
 	require.NoError(t, err)
 	replayer := worker.NewWorkflowReplayer()
-	for _, workflow := range []any{Repair, Verify, Benchmark, Trial, Optimize, Propose, Attempt, Review} {
+	for _, workflow := range []any{Repair, Verify, Benchmark, Trial, Optimize, Propose, Attempt, Review, Trigger} {
 		replayer.RegisterWorkflow(workflow)
 	}
 	require.NoError(t, replayer.ReplayWorkflowHistory(quiet, history))

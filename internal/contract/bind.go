@@ -96,7 +96,19 @@ func (b *binder) bindText(key, text string, into reflect.Value) error {
 // abridged is a mapping that may be written as just its list.
 type abridged interface{ list() any }
 
+// wordSet is a scalar that may also be written as a list of them.
+type wordSet interface{ setAll(items []string) error }
+
 func (b *binder) bindList(key string, list *ast.SequenceNode, into reflect.Value) error {
+	if set, ok := reflect.TypeAssert[wordSet](into.Addr()); ok {
+		var items []string
+		if err := b.bindList(key, list, reflect.ValueOf(&items).Elem()); err != nil {
+			return err
+		} else if err := set.setAll(items); err != nil {
+			return b.Errorf(key, "%s %w", key, err)
+		}
+		return nil
+	}
 	if whole, ok := reflect.TypeAssert[abridged](into.Addr()); ok {
 		into = reflect.ValueOf(whole.list()).Elem()
 	}

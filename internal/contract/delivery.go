@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -36,6 +37,22 @@ func (d *Delivery) Add(words string) error {
 		}
 	}
 	return nil
+}
+
+func (d *Delivery) set(text string) error { return d.Add(text) }
+
+func (d *Delivery) setAll(items []string) error {
+	return d.Add(cmp.Or(strings.Join(items, ","), Deliveries[0]))
+}
+
+func (d Delivery) String() string {
+	var words []string
+	for i, on := range []bool{true, d.Push, d.PullRequest, d.Comment} {
+		if on {
+			words = append(words, Deliveries[i])
+		}
+	}
+	return strings.Join(words, ", ")
 }
 
 var repoName = regexp.MustCompile(`^\w[\w-]{0,99}/\.?[\w-][\w.-]{0,99}$`)

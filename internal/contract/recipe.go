@@ -56,6 +56,12 @@ func (c *Contract) validateRecipe() error {
 	return nil
 }
 
+// Amend makes the contract one for a comment on a pull request. What it says of its own objective, and of tests that
+// must fail before, is about its repairs.
+func (c *Contract) Amend(objective string) {
+	c.Recipe, c.Objective, c.Expect, c.Grill.Lever = Recipe(run.Amend), objective, nil, Lever{off: true}
+}
+
 // seatReviewer gives a recipe its own, beside any that the contract has. With review: false, heal does without. But
 // nothing else could tell whether a comment has been met.
 func (c *Contract) seatReviewer() {

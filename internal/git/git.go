@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Git runs commands in one repository, with no hooks and no writes to its index.
@@ -49,6 +50,7 @@ func (g Git) Run(ctx context.Context, stdin []byte, args ...string) ([]byte, err
 	}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = g.Dir, g.env, bytes.NewReader(stdin), &stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // killed, git would leave its lock files
 	out, err := cmd.Output()
 	if err != nil {
 		return out, fmt.Errorf("git %s: %s: %w", args[0], bytes.TrimSpace(stderr.Bytes()), err)

@@ -34,8 +34,6 @@ func (b *builder) objective() string {
 		usual = "Build what the spec asks."
 	} else if b.Contract.Recipe.Is(run.Heal) {
 		usual = "Modernise the code without changing what it does."
-	} else if b.Contract.Recipe.Is(run.Amend) {
-		return "Do what the comment on the pull request asks, and keep the checks passing." // the contract's is that of its repairs
 	}
 	return cmp.Or(strings.TrimSpace(b.Contract.Objective), usual)
 }

@@ -98,9 +98,9 @@ func (p *Publisher) Publish(ctx context.Context) (err error) {
 	return nil
 }
 
-// worthTelling leaves out the ends that say nothing of the code, and may name things of this machine.
+// worthTelling leaves out the ends that are no news of the code. A failure may also name things of this machine.
 func worthTelling(s *run.Status) bool {
-	return s.Outcome.V != run.Failed && s.Outcome.V != run.Cancelled
+	return s.Outcome.V != run.Failed && s.Outcome.V != run.Cancelled && s.Ending != run.End(run.NotReproduced, run.PassesOnBase)
 }
 
 func (p *Publisher) push(ctx context.Context) error {

@@ -1,0 +1,133 @@
+package starter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proofloop/proofloop/internal/background"
+	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/trigger"
+)
+
+func (a *app) serveFailedCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "failed",
+		Short:             "List the events that could not be taken to their end",
+		Example:           "  proofloop serve failed --json",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.action(a.listFailed),
+	}
+}
+
+func (a *app) serveRetryCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "retry [EVENT...]",
+		Short: "Queue failed events again; with none named, all of them",
+		Long: `Retry has the server go on with each event from where it stopped, and buys nothing twice. A run
+that broke is reopened on the contract as it is now; one that was verified is only delivered.`,
+		Example:           "  proofloop serve retry\n  proofloop serve retry fares-ci-3f2a9c1d07be-5e81aa",
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.action(a.retryFailed),
+	}
+}
+
+func (a *app) serveForgetCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "forget EVENT...",
+		Short:             "Drop failed events from the list; their runs stay",
+		Example:           "  proofloop serve forget fares-ci-3f2a9c1d07be-5e81aa",
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(ctx context.Context, ids []string) error {
+			return a.editFailed(ctx, ids, "forgotten", func(d *trigger.Docket, c trigger.Case) error { d.Forget(c.ID); return nil })
+		}),
+	}
+}
+
+type failedEvent struct {
+	Version int `json:"version"`
+	trigger.Failed
+}
+
+func (a *app) listFailed(context.Context, []string) error {
+	d, err := trigger.Read(a.home)
+	if err != nil {
+		return err
+	}
+	events := []failedEvent{}
+	for _, f := range d.Failed {
+		events = append(events, failedEvent{run.Version, f})
+	}
+	return a.result(events, func() {
+		if len(events) == 0 {
+			a.tell("no event has failed")
+			return
+		}
+		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "EVENT\tFAILED\tREPO\tERROR")
+		for _, f := range events {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", f.ID, f.At.Local().Format("2006-01-02 15:04"), text.Line(cmp.Or(f.Repo, "-"), 100), text.Line(f.Error, 300))
+		}
+		table.Flush()
+	})
+}
+
+func (a *app) retryFailed(ctx context.Context, ids []string) error {
+	if d, err := trigger.Read(a.home); err != nil {
+		return err
+	} else if len(d.Failed) == 0 {
+		a.tell("no event has failed")
+	} else if err := a.connect(ctx); err != nil { // before the docket is locked, since a server may have to start
+		return err
+	} else if !background.Held(a.home.FleetLock()) {
+		a.tell("warning: `proofloop serve` is not running, so the events wait until it is")
+	}
+	return a.editFailed(ctx, ids, "queued", func(d *trigger.Docket, c trigger.Case) error {
+		c.Again = true
+		err := a.connect(ctx)
+		if err == nil {
+			_, err = a.client.StartEvent(ctx, d.TaskQueue, c)
+		}
+		if err == nil {
+			d.Enter(c)
+		}
+		return err
+	})
+}
+
+// editFailed does something to the failed events that are named, or to all, and prints them as done.
+func (a *app) editFailed(ctx context.Context, ids []string, done string, edit func(*trigger.Docket, trigger.Case) error) error {
+	edited := []string{}
+	err := trigger.Edit(ctx, a.home, func(d *trigger.Docket) error {
+		for _, id := range ids {
+			if !slices.ContainsFunc(d.Failed, func(f trigger.Failed) bool { return f.ID == id }) {
+				return fault.BadInput("there is no failed event %q: see `proofloop serve failed`", id)
+			}
+		}
+		for _, f := range slices.Clone(d.Failed) {
+			if len(ids) > 0 && !slices.Contains(ids, f.ID) {
+				continue
+			} else if err := edit(d, f.Case); err != nil {
+				return err
+			}
+			edited = append(edited, f.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return a.result(map[string]any{"version": run.Version, done: edited}, func() {
+		for _, id := range edited {
+			a.stdout.line(id + ": " + done)
+		}
+	})
+}
