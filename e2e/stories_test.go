@@ -69,7 +69,7 @@ func tell(t *testing.T, stories string, vars ...string) {
 			"repo": repo, "exits": exits, "field": field, "model": model, "await": await, "get": get,
 			"registry": registry, "sandboxes": sandboxes, "record": record, "kill-server": killServer,
 			"expand": expand, "site": site, "havoc": havoc, "cluster": cluster, "engine": engine, "tireless": tireless,
-			"github": gitHub, "hook": hook,
+			"github": gitHub, "hook": hook, "example": example,
 		},
 	})
 }
@@ -146,6 +146,12 @@ func model(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv("ANTHROPIC_BASE_URL", server.URL)
 	ts.Setenv("OPENAI_BASE_URL", server.URL+"/v1")
 	ts.Setenv("GOOGLE_GEMINI_BASE_URL", server.URL)
+}
+
+// example NAME builds one of the examples in Go, as $WORK/NAME.
+func example(ts *testscript.TestScript, _ bool, args []string) {
+	_, err := output("go", "build", "-ldflags=-s -w", "-o", filepath.Join(ts.Getenv("WORK"), args[0]), "../examples/"+args[0])
+	ts.Check(err)
 }
 
 // expand FILE... replaces each $NAME in files.

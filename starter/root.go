@@ -42,6 +42,7 @@ type app struct {
 	stdout, stderr *stream
 	json           bool
 	unattended     bool
+	label          string // begins each line of progress
 	launch         localserver.Launch
 
 	began bool // the arguments were accepted
@@ -159,7 +160,7 @@ func (a *app) open(ctx context.Context) (err error) {
 func (a *app) attended() bool { return !a.unattended && term.IsTerminal(int(a.stderr.Fd())) }
 
 // tell gives the user a line of progress.
-func (a *app) tell(message string) { a.stderr.line(text.Safe(message)) }
+func (a *app) tell(message string) { a.stderr.line(a.label + text.Safe(message)) }
 
 // result prints a value as JSON if that was asked for, and otherwise calls plain.
 func (a *app) result(value any, plain func()) error {

@@ -14,8 +14,14 @@ import (
 // submitter is an activities.Submitter. An event's run is submitted just as a command's is, so every command works on it.
 type submitter struct{ server *app }
 
-func (s submitter) Repair(ctx context.Context, id string, c *contract.Contract, checkout *repo.Repo, occasion string) error {
+func (s submitter) about(id string) *app {
 	a := s.server.fork()
+	a.label = id + ": "
+	return a
+}
+
+func (s submitter) Repair(ctx context.Context, id string, c *contract.Contract, checkout *repo.Repo, occasion string) error {
+	a := s.about(id)
 	p, baseCommit, err := a.build(ctx, plan.Request{Contract: c, Repo: checkout}, false)
 	if err != nil {
 		return err
@@ -26,7 +32,7 @@ func (s submitter) Repair(ctx context.Context, id string, c *contract.Contract, 
 }
 
 func (s submitter) Reopen(ctx context.Context, id, file string, budget money.USD) error {
-	a := s.server.fork()
+	a := s.about(id)
 	o := revisionOptions{file: file, retry: true, limits: contract.Limits{Budget: new(contract.Dollars(budget))}}
 	v, err := a.look(ctx, id)
 	if err == nil {
@@ -54,7 +60,7 @@ func (s submitter) Benchmark(ctx context.Context, file, results string) (id stri
 }
 
 func (s submitter) Await(ctx context.Context, id string) (*run.Status, error) {
-	a := s.server.fork()
+	a := s.about(id)
 	v, err := a.look(ctx, id)
 	if err == nil && v.State != run.Ended {
 		if _, _, err = a.reach(ctx, v); err == nil {
@@ -78,5 +84,5 @@ func (s submitter) Publish(ctx context.Context, status *run.Status, terms publis
 		}
 		terms.Topic = topicOf(p)
 	}
-	return s.server.fork().publishRun(ctx, status, terms)
+	return s.about(status.ID).publishRun(ctx, status, terms)
 }

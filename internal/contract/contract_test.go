@@ -170,6 +170,8 @@ func TestTheDocumentedContractsAreValid(t *testing.T) {
 	for _, example := range examples {
 		_, err := read(t, example)
 		switch {
+		case strings.Contains(example, "\nrepos:"):
+			_, err = ReadServe("c.yaml")
 		case strings.Contains(example, "\ntasks:"):
 			_, err = ReadBenchmark("c.yaml")
 		case strings.Contains(example, "\nheld_in:"):

@@ -9,20 +9,26 @@ import (
 	"github.com/proofloop/proofloop/internal/fault"
 )
 
-// remoteSyntax matches a URL, git's HOST:PATH or a path, and finds any host and the last two steps of the path.
-var remoteSyntax = regexp.MustCompile(`^(?:(?:\w+://)?(?:[^@/]+@)?([^/:@]+)(?::\d+/|[:/]))?(?:.*/)?([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+var (
+	// remoteHost finds the host of a URL, or of git's HOST:PATH. A path has none.
+	remoteHost = regexp.MustCompile(`^\w+://(?:[^@/]+@)?([^/:]*)|^(?:[^@/]+@)?([^/:]+):`)
+	remoteName = regexp.MustCompile(`([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+)
 
 // Locate gives the API and the name of the repository that a remote is of. The variables that GitHub's runners set
 // fill in what its address does not say. No API is guessed from a host, since the token would be sent there.
 func Locate(remote string, getenv func(string) string) (api, name string, err error) {
 	var host string
-	if m := remoteSyntax.FindStringSubmatch(remote); m != nil {
-		host, name = strings.ToLower(m[1]), m[2]
+	if m := remoteHost.FindStringSubmatch(remote); m != nil {
+		host = strings.ToLower(m[1] + m[2])
+	}
+	if m := remoteName.FindStringSubmatch(remote); m != nil {
+		name = m[1]
 	}
 	api = getenv("GITHUB_API_URL")
 	if host == "github.com" || host == "ssh.github.com" {
 		api = cmp.Or(api, contract.DefaultGitHubAPI)
-	} else if strings.Trim(host, ".") == "" || name == "" {
+	} else if host == "" || name == "" {
 		name = cmp.Or(getenv("GITHUB_REPOSITORY"), name)
 	}
 	switch {

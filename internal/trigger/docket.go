@@ -148,7 +148,7 @@ func (d *Docket) ahead(id string, now time.Time) (n int) {
 }
 
 // grant is all that a run wants, if its repo has that left. If not, it waits for the repo's other runs, which seldom
-// spend all of theirs; and then it has what there is.
+// spend all of theirs; and then it has what there is, unless that is too little to be worth a start.
 func (d *Docket) grant(e Entry, now time.Time) (money.USD, error) {
 	spent, held := d.Spend(e.Repo, now)
 	switch left := max(0, e.Need.Daily-spent-held); {
@@ -156,7 +156,7 @@ func (d *Docket) grant(e Entry, now time.Time) (money.USD, error) {
 		return e.Need.Wants, nil
 	case held > 0:
 		return 0, ErrWait
-	case left == 0:
+	case left <= min(e.Need.Wants, e.Need.Daily)/10:
 		return 0, ErrSpent
 	default:
 		return left, nil
