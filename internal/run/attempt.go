@@ -50,6 +50,8 @@ type Step struct {
 
 	Phase  Phase `json:"phase,omitempty"`
 	Grills bool  `json:"grills,omitempty"` // and then it is no attempt, and N is GrillSeat
+	// Estimates means that it is no attempt either, but the one call of the run's estimator.
+	Estimates bool `json:"estimates,omitempty"`
 }
 
 // Title names the step in progress lines and in Temporal's timeline.
@@ -62,6 +64,8 @@ func (s Step) Title() string {
 
 func (s Step) title() string {
 	switch {
+	case s.Estimates:
+		return "estimate the effort"
 	case s.Grills:
 		return "grill · " + s.Agent
 	case s.Carries > 0:

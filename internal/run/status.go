@@ -100,6 +100,8 @@ type Status struct {
 	Partition *Partition `json:"clusters,omitempty"`
 	Grilling  *Opinion   `json:"grilling,omitempty"` // nil until the grill has replied
 	Stages    []Stage    `json:"phases,omitempty"`   // of Heal
+	// Estimations has one for each tree that the run has ended on, if it has an Estimator.
+	Estimations []Estimation `json:"estimations,omitempty"`
 
 	Pause     *Pause     `json:"pause,omitempty"`
 	Requests  []Request  `json:"requests,omitempty"`
@@ -178,10 +180,13 @@ type Baseline struct {
 // Reproduced reports whether there is a failure to repair.
 func (b Baseline) Reproduced() bool { return b.Distance.Failing > 0 && len(b.Flaky) == 0 }
 
-// Counted is what the grill and the attempts that have ended have spent.
+// Counted is what the grill, the estimator and the attempts that have ended have spent.
 func (s *Status) Counted() (spend Spend) {
 	if s.Grilling != nil {
 		spend = s.Grilling.Spend
+	}
+	for _, e := range s.Estimations {
+		spend = spend.Plus(e.Spend)
 	}
 	for _, a := range s.Attempts {
 		spend = spend.Plus(a.WithReview())
@@ -191,7 +196,7 @@ func (s *Status) Counted() (spend Spend) {
 
 // Delivers reports whether the run's tree goes on a branch.
 func (s *Status) Delivers() bool {
-	return s.Review == nil && s.Of == "" && (s.Outcome.V == Verified || s.Outcome.V == NeedsReview)
+	return s.Review == nil && s.Of == "" && s.Accepts()
 }
 
 // Verdict is an outcome in the words of `verify`. A run that never reached one has none.

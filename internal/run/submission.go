@@ -23,6 +23,7 @@ type Submission struct {
 	Tactics   Tactics      `json:"tactics,omitzero"`
 	Recipe    Recipe       `json:"recipe,omitempty"`
 	Grill     *Grill       `json:"grill,omitempty"`
+	Estimator string       `json:"estimator,omitempty"` // a model; empty: the heuristic estimates the effort
 	StartedAt time.Time    `json:"started_at"`
 	Review    *Review      `json:"review,omitempty"` // nil: the run is a repair
 	Batch     *Batch       `json:"batch,omitempty"`  // of a benchmark, whose Plan is its manifest
