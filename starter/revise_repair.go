@@ -80,6 +80,7 @@ func (a *app) replan(ctx context.Context, s *run.Status, r *run.Revision, o revi
 	}
 	r.Voids, p.Limits = !p.JudgesLike(earlier), r.Limits
 	s.Tactics, s.Grill, s.Oversight, s.Objective = p.Tactics, p.GrillTerms(), p.Oversight(s.Terminal), text.Line(p.Objective, 200)
+	s.Estimator = p.EstimatorModel()
 	r.Plan, err = a.store.PutJSON(ctx, p)
 	return rungs, err
 }

@@ -94,7 +94,7 @@ func (a *app) submit(ctx context.Context, id string, p *plan.Plan, checkout *rep
 		}
 		return a.record(ctx, run.Submission{
 			ID: id, Plan: digest, BaseTree: p.Base.ID, Limits: p.Limits, Ladder: p.Rungs(), Tactics: p.Tactics, Recipe: p.Recipe, Grill: p.GrillTerms(),
-			Review: p.Review, Oversight: p.Oversight(a.attended()),
+			Review: p.Review, Estimator: p.EstimatorModel(), Oversight: p.Oversight(a.attended()),
 			Objective: text.Line(p.Objective, 200), StartedAt: time.Now().UTC().Truncate(time.Millisecond),
 		}, from)
 	})

@@ -101,6 +101,9 @@ func (i *inquiry) runGate(ctx workflow.Context, gate run.GateStep, attempt *run.
 
 // end records the outcome and removes the run's sandboxes, whatever ended it.
 func (i *inquiry) end(ctx workflow.Context, ending run.Ending, cause error) error {
+	if cause == nil && ending.Accepts() { // first, since a run shows no outcome until it has ended
+		i.estimate(ctx)
+	}
 	cause = i.conclude(ctx, ending, cause)
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	i.release(ctx)

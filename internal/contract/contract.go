@@ -75,6 +75,7 @@ type Contract struct {
 	Spec      string              `yaml:"spec" doc:"A Markdown or OpenAPI file. All that it names must be in the source."`
 	App       *App                `yaml:"app" doc:"How to start the app, and to tell that it is up. Detected if absent."`
 	Grill     Grill               `yaml:"grill" doc:"A read-only agent that attacks the objective and the spec before any work. Default: false."`
+	Estimator string              `yaml:"estimator" doc:"PROVIDER/ID: the model that estimates an accepted change's effort. Default: a heuristic, which is free."`
 	Masters
 	Tactics
 

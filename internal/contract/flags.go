@@ -41,8 +41,8 @@ func (c *Contract) Override(f Flags) error {
 	return c.validate()
 }
 
-// ForReview applies flags, and drops all that is about agents but the council and the grill: without those, `verify` needs no
-// model and no key.
+// ForReview applies flags, and drops all that is about agents but the council, the grill and the estimator: without those,
+// `verify` needs no model and no key.
 func (c *Contract) ForReview(f Flags) error {
 	c.Grill.Hand = cmp.Or(c.Grill.Hand, c.standIn())
 	hands := c.Hands()
@@ -55,7 +55,7 @@ func (c *Contract) ForReview(f Flags) error {
 	c.forget("clusters")
 	c.Recipe, c.Ladder, c.Tactics, c.Approvals, c.Notify, f.Model = "", nil, Tactics{Review: c.Review}, Approvals{}, Notify{}, ""
 	err := c.apply(f)
-	if !c.Review.On && !c.Grill.On {
+	if !c.Review.On && !c.Grill.On && c.Estimator == "" {
 		c.Providers, c.Prices, c.Sandbox.AgentEgress = nil, nil, nil
 	}
 	return err

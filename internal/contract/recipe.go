@@ -99,4 +99,4 @@ func (c *Contract) validateGrill() error {
 }
 
 // behaviourKeys are for `repair` and `verify`, and not for a benchmark's task.
-var behaviourKeys = []string{"recipe", "spec", "grill", "boundaries", "intentional", "ignore"}
+var behaviourKeys = []string{"recipe", "spec", "grill", "boundaries", "intentional", "ignore", "estimator"}

@@ -94,6 +94,9 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 	if p.Grill, err = b.grill(ctx, p); err != nil {
 		return nil, "", err
 	}
+	if p.Estimator, err = b.estimator(); err != nil {
+		return nil, "", err
+	}
 	if p.Tactics.Memory {
 		p.Memory = Hash(r.Repo.Root)
 	}

@@ -50,6 +50,9 @@ func Vet(c *contract.Contract, getenv func(string) string) (err error) {
 	if err == nil {
 		p.Grill, err = b.grill(context.Background(), p)
 	}
+	if err == nil {
+		p.Estimator, err = b.estimator()
+	}
 	if err != nil {
 		return err
 	}

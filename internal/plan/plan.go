@@ -43,6 +43,7 @@ type Plan struct {
 	Spec      *Spec           `json:"spec,omitempty"`
 	App       *App            `json:"app,omitempty"`
 	Grill     *Grill          `json:"grill,omitempty"`
+	Estimator *Rung           `json:"estimator,omitempty"`
 	Masters
 	// Occasion is what started the run, in the words of CI or of a reviewer. It is for agents to read, and sets no rule.
 	Occasion string `json:"occasion,omitempty"`

@@ -72,6 +72,7 @@ func (p *Plan) keepUnstated(earlier *Plan, states func(key string) bool) {
 		"stall_after":  func() { now.StallAfter = was.StallAfter },
 		"review":       func() { now.Council, p.Reviewers = was.Council, earlier.Reviewers },
 		"grill":        func() { p.Grill = earlier.Grill },
+		"estimator":    func() { p.Estimator = earlier.Estimator },
 		"memory":       func() { now.Memory, p.Memory = was.Memory, earlier.Memory },
 	} {
 		if !states(key) {

@@ -103,12 +103,17 @@ func (p *Plan) Hands() []Rung {
 	if p.Grill != nil {
 		hands = append(hands, p.Grill.Rung)
 	}
+	if p.Estimator != nil {
+		hands = append(hands, *p.Estimator)
+	}
 	return hands
 }
 
 // Hand is the agent that takes a step.
 func (p *Plan) Hand(step run.Step) Rung {
 	switch {
+	case step.Estimates:
+		return *p.Estimator
 	case step.Grills:
 		return p.Grill.Rung
 	case step.Reviewer > 0:

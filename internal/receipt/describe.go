@@ -18,12 +18,12 @@ import (
 	"github.com/proofloop/proofloop/internal/store"
 )
 
-// Outline is as much of a receipt as a status alone can give: no image, checks or calls.
+// Outline is as much of a receipt as a status alone can give: no image, checks, calls or estimate.
 func Outline(s *run.Status) *Receipt {
 	r := &Receipt{
 		Version: run.Version, RunID: s.ID, Objective: s.Objective, StartedAt: s.StartedAt.UTC(), Ending: s.Ending, Review: s.Review,
 		BaseTree: s.BaseTree, Branch: s.Branch, Plan: s.Plan, Spend: s.Spend, Elapsed: s.Elapsed, Requests: s.Requests, Revisions: s.Revisions, Tactics: s.Tactics,
-		Recipe: s.Recipe, Stages: ladder.Stages(s), Grilling: s.Grilling,
+		Recipe: s.Recipe, Stages: ladder.Stages(s), Grilling: s.Grilling, Of: s.Of, Estimations: s.Estimations,
 		Checks: []Check{}, GatesOff: []string{}, Expected: []Expectation{}, Attempts: []Attempt{}, Waivers: []Waiver{},
 	}
 	if s.Review != nil {
@@ -73,7 +73,8 @@ func Describe(ctx context.Context, h home.Home, from *store.Store, s *run.Status
 	if err := r.addCalls(ctx, h, from, s.Ladder); err != nil {
 		return nil, err
 	}
-	r.NotShown = r.notShown()
+	r.Effort, r.NotShown = r.estimate(ctx, from, p, s), r.notShown()
+	r.Effort.Relabel(h)
 	return r, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/proofloop/proofloop/internal/effort"
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -21,8 +22,9 @@ type Receipt struct {
 	Objective string    `json:"objective"`
 	StartedAt time.Time `json:"started_at"`
 	run.Ending
-	Verdict run.Nullable[string] `json:"verdict"`          // null for a repair
-	Review  *run.Review          `json:"review,omitempty"` // nil for a repair
+	Verdict run.Nullable[string] `json:"verdict"`            // null for a repair
+	Review  *run.Review          `json:"review,omitempty"`   // nil for a repair
+	Of      string               `json:"trial_of,omitempty"` // the benchmark that it is a trial of
 
 	BaseTree string               `json:"base_tree"`
 	Tree     run.Nullable[string] `json:"tree"`    // null: there is no candidate
@@ -48,6 +50,9 @@ type Receipt struct {
 	Attempts []Attempt    `json:"attempts"`
 	run.Spend
 	Elapsed run.Seconds `json:"elapsed_s"`
+	// Effort is nil in a receipt of an earlier release. Estimations are what its model was asked, and cost.
+	Effort      *effort.Estimate `json:"effort_estimate"`
+	Estimations []run.Estimation `json:"estimations,omitempty"`
 	// Requests and Revisions are what people were asked, and have changed.
 	Requests  []run.Request  `json:"requests,omitempty"`
 	Revisions []run.Revision `json:"revisions,omitempty"`

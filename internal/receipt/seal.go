@@ -47,6 +47,9 @@ func Seal(ctx context.Context, h home.Home, from *store.Store, s *run.Status) (s
 		err = revise(ctx, h, s.ID, func(old *Receipt) (*Receipt, error) {
 			if old != nil {
 				r.Waivers = old.Waivers
+				if r.Accepts() && old.Tree == r.Tree && old.Effort.Known() && !r.Effort.Known() { // gc has pruned its base since
+					r.Effort = old.Effort
+				}
 			}
 			return r, nil
 		})
@@ -59,7 +62,7 @@ func Seal(ctx context.Context, h home.Home, from *store.Store, s *run.Status) (s
 
 // checkEvidence is the last guard against certifying one tree on the records of another, or on none.
 func (r *Receipt) checkEvidence() error {
-	if r.Outcome.V != run.Verified && r.Outcome.V != run.NeedsReview {
+	if !r.Accepts() {
 		return nil
 	}
 	if records := r.Gates(); len(records) == 0 || slices.ContainsFunc(records, func(record evidence.Record) bool {
@@ -71,6 +74,7 @@ func (r *Receipt) checkEvidence() error {
 }
 
 // Load reads a run's receipt, and verifies it against key. Another run's is invalid, however well signed.
+// Its estimate has the label of the home's present calibration, which may be later than the signature.
 func Load(ctx context.Context, h home.Home, id string, key Key) (*Receipt, error) {
 	data, err := os.ReadFile(Path(h, id))
 	if errors.Is(err, os.ErrNotExist) {
@@ -79,10 +83,13 @@ func Load(ctx context.Context, h home.Home, id string, key Key) (*Receipt, error
 		return nil, err
 	}
 	r, err := Verify(ctx, data, key)
-	if err == nil && r.RunID != id {
+	if err != nil {
+		return nil, err
+	} else if r.RunID != id {
 		return nil, invalid("it is that of run %q", r.RunID)
 	}
-	return r, err
+	r.Effort.Relabel(h)
+	return r, nil
 }
 
 // revise replaces a run's receipt, which is nil if it has none, while no other process can. One
