@@ -68,6 +68,8 @@ func Receipt(r *receipt.Receipt) Summary {
 		s.add("revised", Revision(revision))
 	}
 	s.add("spent", fmt.Sprintf("%s, %s, %s", Cost(r.Spend), Tokens(r.Spend), text.Duration(r.Elapsed.Duration)))
+	estimate := Estimate(r.Effort)
+	s.add("effort", estimate.Figure+" · "+estimate.Basis, estimate.Note)
 	for _, f := range r.Findings() {
 		lines := []string{fmt.Sprintf("%s (%s) %s %s", f.ID, Weight(f), Place(f.Finding), f.Message)}
 		for _, w := range f.Waivers {

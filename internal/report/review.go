@@ -31,7 +31,7 @@ func summarizeReview(s *run.Status) Summary {
 			}
 		}
 	}
-	if s.Tactics.Council != nil || s.Grill != nil {
+	if s.Tactics.Council != nil || s.Grill != nil || s.Estimator != "" {
 		summary.Rows = append(summary.Rows, [2]string{"spent", Cost(s.Spend) + " of " + s.Limits.Budget.String()})
 	}
 	if s.Receipt.V != "" {

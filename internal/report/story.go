@@ -205,6 +205,8 @@ func activity(s *run.Status, action string) string {
 	}
 	if n := len(s.Reviewing); n > 0 && s.Reviewing[0].Grills {
 		parts = append(parts, "grill")
+	} else if n > 0 && s.Reviewing[0].Estimates {
+		parts = append(parts, "estimator")
 	} else if n > 0 {
 		parts = append(parts, text.Count(n, "reviewer"))
 	}

@@ -50,6 +50,7 @@ var (
 		"bindings": report.Bindings,
 		"calls":    report.Calls,
 		"cost":     report.Cost,
+		"estimate": report.Estimate,
 		"tokens":   report.Tokens,
 		"place":    report.Place,
 		"waiver":   report.Waiver,
