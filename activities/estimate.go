@@ -53,7 +53,7 @@ func (t *shift) estimate(ctx context.Context) error {
 	t.gateway.Close()
 	switch {
 	case err == nil:
-		t.saved.Turns = append(request.Turns, reply)
+		t.saved.Turns = []chat.Turn{request.Turns[0], reply}
 		return t.settle(context.WithoutCancel(ctx)) // it is paid for, even if the run has just been paused
 	case ctx.Err() != nil:
 		return err

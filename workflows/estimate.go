@@ -17,12 +17,12 @@ const estimateTimeout = 2 * time.Minute
 // returns nothing, since nothing that befalls it, not even a cancellation, may change how the run ends.
 func (i *inquiry) estimate(ctx workflow.Context) {
 	accepted, _ := ladder.Best(i.Status)
-	if i.Estimator == "" || accepted.Change == "" || i.EstimationOf(accepted.Tree.V) != nil {
+	if i.Estimator == "" || accepted.Change == "" {
 		return
 	}
 	e := i.askEstimator(ctx, i.EstimatorStep(accepted.N))
-	e.Tree, e.Model = accepted.Tree.V, i.Estimator
-	i.Estimations, i.Spend = append(i.Estimations, e), i.Plus(e.Spend)
+	e.Model = i.Estimator
+	i.Estimation, i.Spend = &e, i.Plus(e.Spend)
 	i.Elapsed.Duration += e.Duration.Duration
 }
 

@@ -47,7 +47,7 @@ func TestAnEstimatorIsPaidFromTheBudgetAndChangesNoOutcome(t *testing.T) {
 			require.NoError(t, w.GetWorkflowError())
 			s := w.status(t)
 			assert.Equal(t, []any{c.outcome, c.cost, c.cost}, []any{s.Outcome.V, s.Cost, s.Counted().Cost})
-			if e := s.EstimationOf(c.tree); assert.Equal(t, s.Accepts(), e != nil) && e != nil {
+			if e := s.Estimation; assert.Equal(t, s.Accepts(), e != nil) && e != nil {
 				assert.Equal(t, c.broke != nil || c.cancel, e.Unread != "")
 			}
 		})

@@ -56,7 +56,7 @@ func TestASheetThatIsInDoubtIsRefusedWithTheCause(t *testing.T) {
 		"run,hours\na,\x1b[2J30 mins\n": `the hours "30 mins" must be a number`,
 	} {
 		_, err := ReadSheet(strings.NewReader(sheet))
-		assert.ErrorContains(t, err, cause, sheet)
+		require.ErrorContains(t, err, cause, sheet)
 	}
 	_, err := ReadSheet(rand.Reader) // which has no end
 	assert.ErrorContains(t, err, "over the limit of 4 MiB")

@@ -23,7 +23,7 @@ func Outline(s *run.Status) *Receipt {
 	r := &Receipt{
 		Version: run.Version, RunID: s.ID, Objective: s.Objective, StartedAt: s.StartedAt.UTC(), Ending: s.Ending, Review: s.Review,
 		BaseTree: s.BaseTree, Branch: s.Branch, Plan: s.Plan, Spend: s.Spend, Elapsed: s.Elapsed, Requests: s.Requests, Revisions: s.Revisions, Tactics: s.Tactics,
-		Recipe: s.Recipe, Stages: ladder.Stages(s), Grilling: s.Grilling, Of: s.Of, Estimations: s.Estimations,
+		Recipe: s.Recipe, Stages: ladder.Stages(s), Grilling: s.Grilling, Of: s.Of, Estimation: s.Estimation,
 		Checks: []Check{}, GatesOff: []string{}, Expected: []Expectation{}, Attempts: []Attempt{}, Waivers: []Waiver{},
 	}
 	if s.Review != nil {

@@ -26,5 +26,5 @@ func (r *Receipt) estimate(ctx context.Context, from *store.Store, p *plan.Plan,
 	if err != nil {
 		return effort.Unknown("the change could not be read: " + text.Line(err.Error(), 200))
 	}
-	return effort.Of(work, s.EstimationOf(r.Tree.V))
+	return effort.Of(work, s.Estimation)
 }

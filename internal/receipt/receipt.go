@@ -50,9 +50,9 @@ type Receipt struct {
 	Attempts []Attempt    `json:"attempts"`
 	run.Spend
 	Elapsed run.Seconds `json:"elapsed_s"`
-	// Effort is nil in a receipt of an earlier release. Estimations are what its model was asked, and cost.
-	Effort      *effort.Estimate `json:"effort_estimate"`
-	Estimations []run.Estimation `json:"estimations,omitempty"`
+	// Effort is nil in a receipt of an earlier release. Estimation is what the contract's estimator said, and cost.
+	Effort     *effort.Estimate `json:"effort_estimate"`
+	Estimation *run.Estimation  `json:"estimation,omitempty"`
 	// Requests and Revisions are what people were asked, and have changed.
 	Requests  []run.Request  `json:"requests,omitempty"`
 	Revisions []run.Revision `json:"revisions,omitempty"`

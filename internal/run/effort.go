@@ -1,7 +1,5 @@
 package run
 
-import "slices"
-
 // estimatorSeat is past any reviewer's.
 const estimatorSeat = 999
 
@@ -12,9 +10,8 @@ type Hours struct {
 	High   float64 `json:"high"`
 }
 
-// Estimation is what a run's estimator said of one tree, and what that cost.
+// Estimation is what a run's estimator said of its accepted tree, and what that cost.
 type Estimation struct {
-	Tree   string `json:"tree"`
 	Model  string `json:"model"`
 	Hours  *Hours `json:"estimate"`         // nil: there is no reply that could be read
 	Unread string `json:"unread,omitempty"` // and then why
@@ -26,17 +23,9 @@ type Estimation struct {
 }
 
 // EstimatorStep is the estimator's place among a run's agents. It has one for each attempt, since a run
-// that is reopened may end on another tree.
+// that is terminated while it asks, and then reopened, may end on another tree.
 func (s *Status) EstimatorStep(attempt int) Step {
 	return Step{N: Seat(attempt, estimatorSeat), Model: s.Estimator, Estimates: true}
-}
-
-// EstimationOf is what has been bought about a tree, or nil.
-func (s *Status) EstimationOf(tree string) *Estimation {
-	if i := slices.IndexFunc(s.Estimations, func(e Estimation) bool { return e.Tree == tree }); i >= 0 {
-		return &s.Estimations[i]
-	}
-	return nil
 }
 
 // Accepts reports whether a run that ends so has a tree that no gate refused.

@@ -100,8 +100,8 @@ type Status struct {
 	Partition *Partition `json:"clusters,omitempty"`
 	Grilling  *Opinion   `json:"grilling,omitempty"` // nil until the grill has replied
 	Stages    []Stage    `json:"phases,omitempty"`   // of Heal
-	// Estimations has one for each tree that the run has ended on, if it has an Estimator.
-	Estimations []Estimation `json:"estimations,omitempty"`
+	// Estimation is nil unless the run has an Estimator, and has accepted a change.
+	Estimation *Estimation `json:"estimation,omitempty"`
 
 	Pause     *Pause     `json:"pause,omitempty"`
 	Requests  []Request  `json:"requests,omitempty"`
@@ -185,8 +185,8 @@ func (s *Status) Counted() (spend Spend) {
 	if s.Grilling != nil {
 		spend = s.Grilling.Spend
 	}
-	for _, e := range s.Estimations {
-		spend = spend.Plus(e.Spend)
+	if s.Estimation != nil {
+		spend = spend.Plus(s.Estimation.Spend)
 	}
 	for _, a := range s.Attempts {
 		spend = spend.Plus(a.WithReview())
