@@ -70,11 +70,17 @@ func output(name string, args ...string) (string, error) {
 
 func homeFilter(dir string) string { return "--filter=label=proofloop.home=" + home.Home(dir).ID() }
 
-// tidy stops a home's server, and removes its sandboxes and snapshots.
+// tidy stops a home's server, and removes the sandboxes and snapshots of all its tenants.
 func tidy(dir string) {
 	stop := exec.Command(binary, "server", "stop")
 	stop.Env = []string{home.Env + "=" + dir}
 	_ = stop.Run()
+	for _, part := range append(home.Home(dir).Parts(), home.Home(dir)) {
+		tidyEngine(string(part))
+	}
+}
+
+func tidyEngine(dir string) {
 	if ids, _ := output("docker", "ps", "--all", "--quiet", homeFilter(dir)); ids != "" {
 		_, _ = output("docker", append([]string{"rm", "--force"}, strings.Fields(ids)...)...)
 	}

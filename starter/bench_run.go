@@ -138,7 +138,7 @@ func (a *app) loadCorpus(ctx context.Context, b *contract.Benchmark, only, priva
 
 func (a *app) corpusRequest(private []string) plan.Request {
 	return plan.Request{
-		Home: string(a.home), Private: append(private, corpus.RealPath(string(a.home))), Gates: gate.Optional(),
+		Home: string(a.home), Private: append(private, corpus.RealPath(string(a.home.Root()))), Gates: gate.Optional(),
 		Store: a.store, Getenv: os.Getenv, Tell: a.tell, Fleet: a.fleet(),
 	}
 }

@@ -71,6 +71,7 @@ type doctor struct {
 
 func (d *doctor) run(ctx context.Context, _ []string) error {
 	d.result = doctorResult{Version: run.Version, OK: true}
+	d.note("tenant")(string(d.tenant), nil)
 	d.note("home")(string(d.home), d.home.CheckRoom())
 	d.note("store")(d.store.String(), nil)
 	d.note("git")(git.At(".").Line(ctx, nil, "version"))

@@ -36,7 +36,7 @@ func (a *app) gcCommand() *cobra.Command {
 		Use:   "gc",
 		Short: "Remove orphaned sandboxes, old snapshots, and what old runs have left",
 		Long: `Gc removes this home's sandboxes that no run will come back to, and its old snapshots, which
-are made again when needed. Nothing of another home's is touched.
+are made again when needed. Nothing of another home's or another tenant's is touched.
 
 In the store, a run that ended long ago keeps its status, receipt and results. It loses its base,
 logs and transcripts, so that diff, logs and a revision no longer work on it. A run that has not

@@ -93,7 +93,7 @@ func (a *app) detach(ctx context.Context, v view) (err error) {
 	id, log := v.ID, a.home.Run(v.ID, "worker.log")
 	var exited <-chan struct{}
 	if background.Wake(a.home.WorkerLock(id)); !v.working && v.Queue == "" {
-		env := append(os.Environ(), home.Env+"="+string(a.home), "TRACEPARENT="+telemetry.Parent(ctx))
+		env := append(os.Environ(), home.Env+"="+string(a.home.Root()), "TRACEPARENT="+telemetry.Parent(ctx))
 		if exited, err = background.Start(log, env, "resume", id, "--background"); err != nil {
 			return fmt.Errorf("start the worker: %w", err)
 		}

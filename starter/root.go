@@ -44,9 +44,10 @@ type app struct {
 	unattended     bool
 	launch         localserver.Launch
 
-	began bool // the arguments were accepted
-	home  home.Home
-	store *store.Store
+	began  bool // the arguments were accepted
+	tenant home.Tenant
+	home   home.Home // the tenant's part of it
+	store  *store.Store
 
 	queue   string          // of the fleet that the command is for; empty: none
 	inHouse bool            // this process is all of that fleet, so its own engine and keys are the ones that count
@@ -60,7 +61,7 @@ type app struct {
 func (a *app) fork() *app {
 	return &app{
 		stdout: &stream{File: a.stderr.File}, stderr: &stream{File: a.stderr.File}, unattended: true,
-		began: true, home: a.home, store: a.store, queue: a.queue, inHouse: a.inHouse, client: a.client,
+		began: true, tenant: a.tenant, home: a.home, store: a.store, queue: a.queue, inHouse: a.inHouse, client: a.client,
 	}
 }
 
@@ -97,7 +98,7 @@ func (a *app) root() *cobra.Command {
 		Long: `proofloop runs coding agents in loops that end on evidence, never on the agent's word.
 
 Exit codes: 0 yes (verified, or done); 1 any other verdict; 2 bad input, with nothing spent; 3 could not run.
-State lives in $PROOFLOOP_HOME, by default proofloop in your state folder.`,
+State lives in $PROOFLOOP_HOME, by default proofloop in your state folder. $TEMPORAL_NAMESPACE chooses the tenant.`,
 		Example: `  proofloop repair --check "go test ./..."
   proofloop verify --base main
   proofloop runs
@@ -144,11 +145,18 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 }
 
 func (a *app) open(ctx context.Context) (err error) {
-	if a.home, err = home.Open(); err != nil {
+	if a.tenant, err = workers.ChooseTenant(); err != nil {
+		return err
+	}
+	root, err := home.Open()
+	if err != nil {
+		return err
+	}
+	if a.home, err = root.For(a.tenant); err != nil {
 		return err
 	}
 	if address := strings.TrimSpace(os.Getenv(store.Env)); address != "" {
-		a.store, err = store.OpenURL(ctx, address)
+		a.store, err = store.OpenURL(ctx, address, a.tenant.Folder())
 	} else {
 		a.store, err = store.Open(a.home.Store())
 	}

@@ -21,7 +21,7 @@ func (a *app) serverCommand() *cobra.Command {
 		Short: "Run the embedded Temporal server and its web UI",
 		Long: `Server runs Temporal and its web UI on loopback, on a SQLite file in the home. Commands start
 it in the background when they need it, so run it yourself only to browse old runs or to find
-its address.`,
+its address. All of the home's tenants share it, each in its own namespace.`,
 		Example:           "  proofloop server\n  proofloop server stop",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,

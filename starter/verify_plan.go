@@ -56,7 +56,7 @@ func (a *app) exportHead(ctx context.Context, checkout *repo.Repo, head string) 
 		return checkout.Export(ctx, commit)
 	}
 	var skip []string
-	if rel, inside := checkout.Rel(string(a.home)); inside {
+	if rel, inside := checkout.Rel(string(a.home.Root())); inside {
 		skip = append(skip, rel)
 	}
 	captured, err := checkout.CommitWorkingTree(ctx, skip)

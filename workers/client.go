@@ -47,8 +47,9 @@ func Connect(ctx context.Context, h home.Home, tell func(string)) (*Client, erro
 		return nil, err
 	}
 	c := &Client{home: h, release: func() {}}
-	if options.HostPort == "" {
-		if options, err = c.useEmbedded(ctx, tell); err != nil {
+	embedded := options.HostPort == ""
+	if embedded {
+		if options.HostPort, err = c.useEmbedded(ctx, tell); err != nil {
 			return nil, err
 		}
 	}
@@ -62,31 +63,34 @@ func Connect(ctx context.Context, h home.Home, tell func(string)) (*Client, erro
 		c.release()
 		return nil, fmt.Errorf("reach Temporal at %s: %w", options.HostPort, err)
 	}
+	if embedded && c.namespace != localserver.Namespace {
+		if err := c.settle(ctx); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
 	return c, nil
 }
 
-// ClusterOptions reads Temporal's standard settings. With no address among them, HostPort is empty.
+// ClusterOptions reads Temporal's standard settings. With no address among them, it gives only the namespace.
 func ClusterOptions() (client.Options, error) {
-	profile, err := envconfig.LoadClientConfigProfile(envconfig.LoadClientConfigProfileOptions{})
-	if err != nil {
-		return client.Options{}, fmt.Errorf("read Temporal's settings: %w", err)
-	}
-	if profile.Address == "" {
-		return client.Options{}, nil
+	profile, err := readProfile()
+	if err != nil || profile.Address == "" {
+		return client.Options{Namespace: profile.Namespace}, err
 	}
 	return profile.ToClientOptions(envconfig.ToClientOptionsRequest{})
 }
 
-func (c *Client) useEmbedded(ctx context.Context, tell func(string)) (client.Options, error) {
+func (c *Client) useEmbedded(ctx context.Context, tell func(string)) (address string, err error) {
 	server := localserver.Server{Home: c.home}
 	release, err := server.Use(ctx)
 	if err != nil {
-		return client.Options{}, err
+		return "", err
 	}
 	info, started, err := server.Ensure(ctx)
 	if err != nil {
 		release()
-		return client.Options{}, err
+		return "", err
 	}
 	if started {
 		tell(fmt.Sprintf("started the Temporal server in the background; it stops after %s idle, or at `proofloop server stop`",
@@ -105,7 +109,7 @@ func (c *Client) useEmbedded(ctx context.Context, tell func(string)) (client.Opt
 		}
 	}()
 	c.ui, c.release = info.UI, func() { stop(); release() }
-	return client.Options{HostPort: info.Address, Namespace: localserver.Namespace}, nil
+	return info.Address, nil
 }
 
 // Close ends the connection.
@@ -139,7 +143,7 @@ func (c *Client) link(id, execution string) string {
 	if c.ui == "" {
 		return fmt.Sprintf("workflow %s in the namespace %s at %s", id, c.namespace, c.address)
 	}
-	return fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/timeline", c.ui, c.namespace, url.PathEscape(id), execution)
+	return fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/timeline", c.ui, url.PathEscape(c.namespace), url.PathEscape(id), execution)
 }
 
 // whileUnavailable repeats a call until there is a server to answer it. A worker that gave up

@@ -16,7 +16,7 @@ import (
 // Env names the variable that chooses the home.
 const Env = "PROOFLOOP_HOME"
 
-// Home is the absolute path of a home.
+// Home is the absolute path of a home, or of one tenant's part of it.
 type Home string
 
 // Open finds the home and makes it, private to its user, if it is not there.
@@ -43,7 +43,7 @@ func Open() (Home, error) {
 }
 
 // folders are all that a home has. Each is private to its user, whatever the home is.
-var folders = []string{"keys", "repos", "results", "runs", "serve", "server", "store", "trusted"}
+var folders = []string{"effort", "keys", "mcp", "repos", "results", "runs", "serve", "server", "store", tenantsFolder, "trusted"}
 
 // keepPrivate closes a home to other users. A folder that has other things in it is not proofloop's to
 // change, and will do unless others could put their own folders in the place of its.
@@ -92,8 +92,11 @@ func (h Home) ID() string {
 // Store is the folder of the content-addressed store.
 func (h Home) Store() string { return filepath.Join(string(h), "store") }
 
-// Server is the folder of the embedded Temporal server.
-func (h Home) Server() string { return filepath.Join(string(h), "server") }
+// Server is the folder of the embedded Temporal server, which all of a home's tenants share.
+func (h Home) Server() string { return filepath.Join(string(h.Root()), "server") }
+
+// MCP is the folder of `proofloop mcp`: what its callers' runs have been granted.
+func (h Home) MCP() string { return filepath.Join(string(h), "mcp") }
 
 // Serve is the folder of `proofloop serve`: its docket, its clones and its benchmarks' results.
 func (h Home) Serve() string { return filepath.Join(string(h), "serve") }

@@ -1,8 +1,8 @@
 // Package localserver is how commands share the one embedded server of a home: who starts it, how
 // the others find it, and when it may stop. It does not link the server itself.
 //
-// Three locks do it all. The server holds one for its life. A command holds the second while it
-// starts a server, and a share of the third for as long as it uses one.
+// Locks do it all. The server holds one for its life. A command holds a second while it starts a
+// server, a third while it adds a namespace, and a share of the last for as long as it uses one.
 package localserver
 
 import (
@@ -24,8 +24,10 @@ import (
 )
 
 const (
-	// Namespace is the server's only one.
-	Namespace = "default"
+	// Namespace is the one that the server begins with. Each other tenant's is added on its first use.
+	Namespace = string(home.DefaultTenant)
+	// Retention is how long an ended run keeps its timeline. Its result stays in the store for good.
+	Retention = 90 * 24 * time.Hour
 	// IdleLimit is how long a server that was started on demand waits for its next command.
 	IdleLimit = 30 * time.Minute
 
@@ -33,6 +35,7 @@ const (
 
 	serverLock = "server.lock"
 	startLock  = "start.lock"
+	adminLock  = "admin.lock"
 	usersLock  = "users.lock"
 	infoFile   = "server.json"
 	logFile    = "server.log"
@@ -85,6 +88,16 @@ func (s Server) Use(ctx context.Context) (release func(), err error) {
 	return func() { s.touch(); _ = lock.Close() }, nil
 }
 
+// Administer keeps other commands from changing the server's namespaces until done is called. Two that added
+// search attributes together could give one name two columns.
+func (s Server) Administer(ctx context.Context) (done func(), err error) {
+	lock := flock.New(s.path(adminLock))
+	if _, err := lock.TryLockContext(ctx, background.Poll); err != nil {
+		return nil, fmt.Errorf("wait for another command to add its namespace: %w", err)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
 // touch notes that the server was in use just now.
 func (s Server) touch() { _ = os.Chtimes(s.path(usersLock), time.Time{}, time.Now()) }
 
@@ -125,7 +138,7 @@ func (s Server) start(last Info) (exited <-chan struct{}, err error) {
 		return nil, err
 	}
 	// It outlives this shell, so it gets none of the shell's keys.
-	return background.Start(s.path(logFile), []string{home.Env + "=" + string(s.Home)}, "server", "--idle", IdleLimit.String())
+	return background.Start(s.path(logFile), []string{home.Env + "=" + string(s.Home.Root())}, "server", "--idle", IdleLimit.String())
 }
 
 // Stop stops the server, and reports whether there was one.

@@ -26,14 +26,29 @@ func (i Item) Digest() Digest {
 	return ""
 }
 
-// Items lists all that the store has.
+// Items lists all that the store has. It goes folder by folder, so that the other tenants' are not even listed.
 func (s *Store) Items(ctx context.Context) (items []Item, err error) {
-	err = s.list(ctx, blob.ListOptions{}, func(o *blob.ListObject) {
-		if o.Key != formatRecord {
+	var folders []string
+	err = s.list(ctx, blob.ListOptions{Delimiter: "/"}, func(o *blob.ListObject) {
+		switch {
+		case o.Key == formatRecord, o.Key == tenants:
+		case o.IsDir:
+			folders = append(folders, strings.TrimSuffix(o.Key, "/"))
+		default:
 			items = append(items, Item{o.Key, o.Size, o.ModTime})
 		}
 	})
-	return items, err
+	if err != nil {
+		return nil, err
+	}
+	for _, folder := range folders {
+		records, err := s.Records(ctx, folder)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, records...)
+	}
+	return items, nil
 }
 
 // Records lists those under dir.

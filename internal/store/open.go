@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"time"
 
 	"gocloud.dev/blob"
@@ -21,7 +22,9 @@ const (
 	// format is that of the store's layout, and of every record and blob that has no version of its own.
 	format       = 1
 	formatRecord = "format.json"
-	openTimeout  = 30 * time.Second
+	// tenants holds the stores of all tenants but the default one, and is no part of that one's.
+	tenants     = "tenants/"
+	openTimeout = 30 * time.Second
 )
 
 // Open opens the store in a folder, and makes the folder if need be.
@@ -36,12 +39,17 @@ func Open(dir string) (*Store, error) {
 	return s, s.checkFormat(context.Background())
 }
 
-// OpenURL opens the store at s3://BUCKET, with gocloud's options, or at file:///FOLDER.
-func OpenURL(ctx context.Context, address string) (*Store, error) {
+// OpenURL opens the store at s3://BUCKET, with gocloud's options, or at file:///FOLDER. With the name of a
+// tenant's folder, it opens that tenant's part of it.
+func OpenURL(ctx context.Context, address, tenant string) (*Store, error) {
+	var part string
+	if tenant != "" {
+		part = tenants + tenant + "/"
+	}
 	u, err := url.Parse(address)
 	switch {
 	case err == nil && u.Scheme == fileblob.Scheme && u.Host == "" && u.Path != "":
-		return Open(u.Path)
+		return Open(filepath.Join(u.Path, part))
 	case err != nil || u.Scheme != s3blob.Scheme || u.Host == "" || u.User != nil:
 		return nil, fault.BadInput("%s must be like s3://BUCKET?region=REGION or file:///FOLDER, with no password in it", Env)
 	case len(u.Path) > 1:
@@ -55,7 +63,7 @@ func OpenURL(ctx context.Context, address string) (*Store, error) {
 	if err != nil {
 		return nil, fault.BadInput("%s: %w", Env, err)
 	}
-	s := &Store{bucket: bucket, name: "s3://" + u.Host + "/" + u.Query().Get("prefix")}
+	s := &Store{bucket: blob.PrefixedBucket(bucket, part), name: "s3://" + u.Host + "/" + u.Query().Get("prefix") + part}
 	if err := s.checkFormat(ctx); err != nil {
 		return nil, fmt.Errorf("open the store %s: %w", s, err)
 	}

@@ -55,9 +55,25 @@ func TestABlobThatIsPutAgainIsNotRemovedOnAnOldListing(t *testing.T) {
 	require.NoError(t, err)
 }
 
+func TestEachTenantListsOnlyItsOwnPart(t *testing.T) {
+	address, stores := "file://"+t.TempDir(), map[string]*Store{}
+	for _, tenant := range []string{"", "acme", "acme2"} {
+		s, err := OpenURL(t.Context(), address, tenant)
+		require.NoError(t, err)
+		require.NoError(t, s.Save(t.Context(), "runs/of-"+tenant+"/status.json", 1))
+		stores[tenant] = s
+	}
+	for tenant, s := range stores {
+		items, err := s.Items(t.Context())
+		require.NoError(t, err)
+		require.Len(t, items, 1)
+		assert.Equal(t, "runs/of-"+tenant+"/status.json", items[0].Name)
+	}
+}
+
 func TestAnAddressThatIsNoStore(t *testing.T) {
 	for _, address := range []string{"bucket", "/a/folder", "gs://bucket", "s3://", "s3://key:secret@bucket", "s3://bucket/folder", "file://folder", "%"} {
-		_, err := OpenURL(t.Context(), address)
+		_, err := OpenURL(t.Context(), address, "")
 		assert.True(t, fault.IsBadInput(err), address)
 		assert.NotContains(t, err.Error(), "secret")
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/google/renameio/v2"
 	"go.temporal.io/api/enums/v1"
@@ -22,9 +21,6 @@ import (
 	"github.com/proofloop/proofloop/internal/localserver"
 	"github.com/proofloop/proofloop/internal/run"
 )
-
-// retention is how long an ended run keeps its timeline. Its result stays in the store for good.
-const retention = 90 * 24 * time.Hour
 
 func openDatabase(dir string) (*config.SQL, error) {
 	path := filepath.Join(dir, "temporal.db")
@@ -46,7 +42,7 @@ func openDatabase(dir string) (*config.SQL, error) {
 	if err != nil {
 		return nil, err
 	}
-	namespace.Detail.Config.Retention = durationpb.New(retention)
+	namespace.Detail.Config.Retention = durationpb.New(localserver.Retention)
 	return database, sqlite.CreateNamespaces(database, namespace)
 }
 
