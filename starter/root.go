@@ -113,7 +113,7 @@ State lives in $PROOFLOOP_HOME, by default proofloop in your state folder. $TEMP
 		a.applyCommand(), a.cancelCommand(), a.resumeCommand(), a.historyCommand(), a.serverCommand(), a.doctorCommand(),
 		a.initCommand(), a.receiptCommand(), a.reportCommand(), a.benchCommand(), a.optimizeCommand(),
 		a.pauseCommand(), a.answerCommand(), a.approveCommand(), a.denyCommand(), a.gcCommand(), a.workerCommand(), a.statsCommand(),
-		a.assessCommand(),
+		a.assessCommand(), a.mcpCommand(),
 	)
 	return root
 }

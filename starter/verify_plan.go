@@ -86,6 +86,9 @@ func (a *app) readRules(named string, checkout *repo.Repo, base, head *repo.Expo
 		return &contract.Contract{}, false, nil
 	}
 	rel, _ := filepath.Rel(base.Dir, inBase)
+	if !base.Holds(inBase) {
+		return nil, false, linkedOut(filepath.Join(checkout.Root, rel))
+	}
 	c, err = contract.ReadCopy(filepath.Join(checkout.Root, rel), inBase)
 	return c, true, err
 }

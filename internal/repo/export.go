@@ -45,6 +45,13 @@ func (r *Repo) Export(ctx context.Context, commit string) (*Export, error) {
 	return e, nil
 }
 
+// Holds reports whether a path, with its links followed, leads to something in the folder.
+func (e *Export) Holds(path string) bool {
+	root, err := filepath.EvalSymlinks(e.Dir)
+	_, inside := (&Repo{Root: root}).Rel(path)
+	return err == nil && inside
+}
+
 // Close removes the folder.
 func (e *Export) Close() error { return os.RemoveAll(filepath.Dir(e.Dir)) }
 

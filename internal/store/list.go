@@ -85,6 +85,15 @@ func (s *Store) list(ctx context.Context, options blob.ListOptions, visit func(*
 	return nil
 }
 
+// Written says when a record was last written.
+func (s *Store) Written(ctx context.Context, name string) (time.Time, error) {
+	found, err := s.bucket.Attributes(ctx, name)
+	if err != nil {
+		return time.Time{}, readError(name, err)
+	}
+	return found.ModTime, nil
+}
+
 // Remove removes an item, unless it has been written again since it was listed.
 func (s *Store) Remove(ctx context.Context, item Item) error {
 	now, err := s.bucket.Attributes(ctx, item.Name)
