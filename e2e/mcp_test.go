@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/modeltest"
 	"github.com/proofloop/proofloop/internal/porter"
 )
@@ -201,6 +202,12 @@ func TestMCPOverHTTPKeepsToItsBudget(t *testing.T) {
 	free := c.call("verify", arguments{"head": ended.Get("branch").Str, "checks": []string{"false"}, "wait_s": 120})
 	assert.Equal(t, "blocked", free.Get("verdict").Str, free.Raw)
 	assert.Equal(t, "cancelled", c.call("cancel", arguments{"run_id": review.Get("run_id").Str}).Get("outcome").Str)
+
+	// A wait for a run that has lost its worker ends at once, and the run can still be cancelled.
+	lost := arguments{"run_id": c.call("repair", arguments{"budget_usd": 0.5}).Get("run_id").Str}
+	r.must("sh", "-c", `kill -KILL "$(cat "$0")"`, home.Home(r.home).WorkerLock(lost["run_id"].(string)))
+	assert.Contains(t, c.call("status", arguments{"run_id": lost["run_id"], "wait_s": 120}).Get("needs").Str, "proofloop resume")
+	assert.Equal(t, "cancelled", c.call("cancel", lost).Get("outcome").Str)
 	assert.Zero(t, c.call("runs", nil).Get("budget.held_usd").Num)
 }
 
