@@ -71,7 +71,7 @@ func (b *builder) contextOf(ctx context.Context, dockerfile string) (files tree.
 	if rel, inside := b.rel(dockerfile); inside && b.files.Has(rel) {
 		return b.filesUnder(ctx, path.Dir(rel))
 	} else if _, err = os.Stat(dockerfile); err == nil {
-		files, _, err = tree.ReadFolder(realPath(filepath.Dir(dockerfile)), append(slices.Clip(b.private), b.Home))
+		files, _, err = tree.ReadFolder(realPath(filepath.Dir(dockerfile)), append(slices.Clip(b.private), b.wholeHome()))
 	}
 	return files, err
 }
