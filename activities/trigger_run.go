@@ -11,6 +11,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/forge"
 	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/publish"
@@ -97,6 +98,8 @@ func (t *Triggers) AwaitEventRun(ctx context.Context, c trigger.Case, id string)
 			t.say(c, fmt.Sprintf("run %s is %s, with %s spent", id, report.Outcome(s), report.Cost(s.Spend)))
 		} else if ctx.Err() != nil {
 			err = errHandedBack
+		} else if !fault.IsPermanent(err) {
+			t.say(c, "will try again: "+err.Error())
 		}
 		return err
 	})

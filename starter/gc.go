@@ -71,7 +71,7 @@ func parseAge(typed string) (time.Duration, error) {
 // gc does what it can of the store even where no engine answers, and the other way round.
 func (a *app) gc(ctx context.Context, before time.Time, dryRun bool) error {
 	result := gcResult{run.Version, dryRun, []tidy.Orphan{}, []string{}, []string{}, 0, 0}
-	pruning, storeErr := tidy.Plan(ctx, a.store, before, func(s *run.Status) bool { return a.undelivered(ctx, s) })
+	pruning, storeErr := tidy.Plan(ctx, a.store, before, func(s *run.Status) bool { return a.undelivered(ctx, s) || a.unpublished(ctx, s) })
 	if storeErr == nil && !dryRun {
 		storeErr = pruning.Apply(ctx, a.store)
 	}

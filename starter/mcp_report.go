@@ -51,8 +51,6 @@ type gateReport struct {
 	Findings []evidence.Finding `json:"findings,omitempty"`
 }
 
-const hiddenGate = "hidden"
-
 func headingOf(v view, root string) runHeading {
 	h := runHeading{
 		ID: v.ID, Repo: root, Objective: v.Objective, StartedAt: v.StartedAt, State: v.State, Ending: v.Ending,
@@ -68,7 +66,7 @@ func headingOf(v view, root string) runHeading {
 }
 
 func hasHiddenFinding(a run.Attempt) bool {
-	return slices.ContainsFunc(a.Gates, func(r evidence.Record) bool { return r.Name == hiddenGate && len(r.Findings) > 0 })
+	return slices.ContainsFunc(a.Gates, func(r evidence.Record) bool { return r.Name == run.HiddenGate && len(r.Findings) > 0 })
 }
 
 func reportOf(v view, root string) runReport {
@@ -76,7 +74,7 @@ func reportOf(v view, root string) runReport {
 	for _, a := range v.Attempts {
 		attempt := attemptReport{a.N, a.Agent, a.Result, a.Void, a.Claim, []gateReport{}}
 		for _, record := range a.Gates {
-			if record.Name == hiddenGate {
+			if record.Name == run.HiddenGate {
 				record.Findings = nil
 			}
 			if record.Applied {

@@ -17,6 +17,7 @@ import (
 	"github.com/proofloop/proofloop/internal/report"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/text"
+	"github.com/proofloop/proofloop/internal/trigger"
 )
 
 // publication finds out before a repair, and not after it, whether its result could go where --deliver says.
@@ -107,6 +108,18 @@ func (a *app) publishRun(ctx context.Context, s *run.Status, terms publish.Terms
 	defer unlock()
 	p.Commit = func(ctx context.Context) (string, error) { return a.commitFix(ctx, checkout, s, from) }
 	return p.Publish(ctx)
+}
+
+// unpublished reports whether a run's commit has yet to be pushed, or its event may yet be retried. Both need its files.
+func (a *app) unpublished(ctx context.Context, s *run.Status) bool {
+	if d, err := trigger.Read(a.home); err != nil || d.Knows(s.ID) {
+		return true
+	} else if !s.Delivers() || !a.submitted(s.ID) {
+		return false
+	}
+	from, originErr := a.origin(ctx, s.ID)
+	done, err := publish.Load(ctx, a.store, s.ID)
+	return cmp.Or(originErr, err) != nil || from.Publication.Push && (done == nil || done.Commit.V == "")
 }
 
 // summary is that of a run that has ended, with where its result has gone.

@@ -23,6 +23,7 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 		"candidate_accepted", "candidates_paused", "cluster_failed", "reviewer_objected", "review_blocked_by_the_council",
 		"verify_verified", "verify_concerns", "verify_blocked",
 		"benchmark_finished", "benchmark_budget", "benchmark_infra", "benchmark_cancelled", "benchmark_continued",
+		"trigger_delivered", "trigger_superseded", "trigger_failed",
 		"trial_repair", "trial_lone", "trial_harbor", "trial_infra", "trial_cut",
 		"optimize_complete", "optimize_ceiling", "optimize_infra", "optimize_cancelled", "optimize_killed", "optimize_continued", "propose_",
 	} {

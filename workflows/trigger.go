@@ -24,8 +24,7 @@ type (
 var handle *activities.Triggers
 
 // Trigger takes one event to its end, on the task queue of `proofloop serve`: it is vetted, waits its turn, has its
-// run, and is delivered. The workflow's id is what makes that happen once. One that is superseded ends as cancelled,
-// and one that fails is kept for `serve retry`.
+// run, and is delivered. The workflow's id is what makes that happen once. One that fails is kept for `serve retry`.
 //
 // The run is a workflow of its own and no child, since it can outlive this one: `resume` reopens it.
 func Trigger(ctx workflow.Context, in TriggerInput) (TriggerResult, error) {
@@ -149,7 +148,8 @@ func (e *event) close(ctx workflow.Context, cause error) (TriggerResult, error) 
 	if err := workflow.ExecuteActivity(clerking(ctx, "close the event"), handle.CloseEvent, e.Case, e.result, failure).Get(ctx, nil); err != nil {
 		return e.result, err
 	}
-	if cause == nil && e.result.Fate == trigger.Superseded { // which frees the id: the same commit may yet fail on another branch
+	if cause == nil && e.result.Fate == trigger.Superseded && e.Kind == trigger.Failure {
+		// To end as cancelled frees the id: the same commit may yet fail on another branch
 		return e.result, temporal.NewCanceledError(e.result)
 	}
 	return e.result, cause

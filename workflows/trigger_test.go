@@ -68,7 +68,7 @@ func TestASupersededEventDeliversNothing(t *testing.T) {
 				}
 			}, c.after)
 			o.ExecuteWorkflow(Trigger, TriggerInput{Kind: c.kind})
-			assert.True(t, temporal.IsCanceledError(o.GetWorkflowError()))
+			assert.Equal(t, c.kind == trigger.Failure, temporal.IsCanceledError(o.GetWorkflowError()), "whether its id may be used again")
 			assert.Equal(t, c.want, o.did)
 			assert.Empty(t, o.failure)
 		})

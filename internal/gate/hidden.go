@@ -5,6 +5,7 @@ import (
 
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/plan"
+	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/tree"
 )
 
@@ -13,7 +14,7 @@ const hiddenPrefix = "hidden check "
 // hidden writes no feedback, and its distance is the same for any failure. So nothing of a hidden
 // check reaches an agent, not even through the choice of the tree that it starts from.
 var hidden = Gate{
-	Name:      "hidden",
+	Name:      run.HiddenGate,
 	Title:     "hidden checks",
 	Criterion: "each hidden check passes, test by test and with its witnesses, in a sandbox of its own",
 	applies:   func(p *plan.Plan, _ Baseline) bool { return len(p.Hidden) > 0 },

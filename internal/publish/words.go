@@ -77,7 +77,7 @@ func summary(s *run.Status) string {
 	for i := range shown.Attempts {
 		records := slices.Clone(shown.Attempts[i].Gates)
 		shown.Attempts[i].Gates = records
-		n := slices.IndexFunc(records, func(r evidence.Record) bool { return r.Name == "hidden" })
+		n := slices.IndexFunc(records, func(r evidence.Record) bool { return r.Name == run.HiddenGate })
 		if n < 0 {
 			continue
 		}

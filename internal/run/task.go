@@ -43,6 +43,9 @@ type Prepared struct {
 // ExpectationsGate needs its expectations written down before the first gate runs.
 const ExpectationsGate = "expectations"
 
+// HiddenGate runs the hidden checks. Its findings are for the user alone.
+const HiddenGate = "hidden"
+
 // GateStep is one gate of a run.
 type GateStep struct {
 	Name      string `json:"name"`
