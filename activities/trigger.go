@@ -113,11 +113,12 @@ func (t *Triggers) SeatEvent(ctx context.Context, c trigger.Case) (seat trigger.
 				seat, err = d.Seat(c, need, int(t.File.Concurrency), time.Now())
 				return err
 			})
-			if errors.Is(err, trigger.ErrSpent) {
+			switch {
+			case errors.Is(err, trigger.ErrSpent):
 				return fault.Permanent("the daily budget of %s, %s, is spent until midnight UTC", c.Repo, need.Daily)
-			} else if !errors.Is(err, trigger.ErrWait) {
+			case !errors.Is(err, trigger.ErrWait):
 				return err
-			} else if !told {
+			case !told:
 				t.say(c, err.Error())
 			}
 			select {

@@ -93,12 +93,13 @@ func Rules(path string, e trigger.Event) (*contract.Contract, error) {
 func (t *Triggers) AwaitEventRun(ctx context.Context, c trigger.Case, id string) (result trigger.Result, err error) {
 	err = t.Base.beating(ctx, func(ctx context.Context) error {
 		s, err := t.Submitter.Await(ctx, id)
-		if err == nil {
+		switch {
+		case err == nil:
 			result = trigger.Result{Version: run.Version, Fate: trigger.Ran, RunID: run.Known(id), Ending: s.Ending, Cost: s.Cost, Branch: s.Branch}
 			t.say(c, fmt.Sprintf("run %s is %s, with %s spent", id, report.Outcome(s), report.Cost(s.Spend)))
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			err = errHandedBack
-		} else if !fault.IsPermanent(err) {
+		case !fault.IsPermanent(err):
 			t.say(c, "will try again: "+err.Error())
 		}
 		return err

@@ -22,11 +22,10 @@ type Vetting struct {
 
 // VetEvent asks GitHub and the repo what no payload is trusted with: who may write, and what is on which branch.
 func (t *Triggers) VetEvent(ctx context.Context, c trigger.Case) (v Vetting, err error) {
-	enter := func(d *trigger.Docket) error { d.Enter(v.Case); return nil }
 	v.Case = c
 	err = t.try(ctx, c, func(ctx context.Context) error {
 		terms, err := t.terms(c)
-		if err = cmp.Or(t.docket(ctx, enter), err); err != nil || terms.schedule.Bench != "" {
+		if err = cmp.Or(t.enter(ctx, v.Case), err); err != nil || terms.schedule.Bench != "" {
 			return err
 		}
 		if v.Repo = terms.Name; c.Kind == trigger.Comment {
@@ -46,9 +45,13 @@ func (t *Triggers) VetEvent(ctx context.Context, c trigger.Case) (v Vetting, err
 		if v.Why, err = t.overtaken(ctx, m, v.Event); v.Why != "" {
 			v.Fate = trigger.Superseded
 		}
-		return cmp.Or(err, t.docket(ctx, enter))
+		return cmp.Or(err, t.enter(ctx, v.Case))
 	})
 	return v, err
+}
+
+func (t *Triggers) enter(ctx context.Context, c trigger.Case) error {
+	return t.docket(ctx, func(d *trigger.Docket) error { d.Enter(c); return nil })
 }
 
 // vetComment places a comment on its pull request's head, or says why it counts for nothing.

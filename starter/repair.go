@@ -23,7 +23,7 @@ type repairOptions struct {
 	file, dir, id       string
 	detach, okIfPassing bool
 	deliver             contract.Delivery
-	reports
+	reports             reports
 }
 
 func (a *app) repairCommand() *cobra.Command {

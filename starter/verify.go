@@ -22,7 +22,7 @@ type verifyOptions struct {
 	contract.Flags
 	file, dir, id string
 	base, head    string
-	reports
+	reports       reports
 }
 
 type verifyResult struct {

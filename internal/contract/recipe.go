@@ -79,7 +79,8 @@ func (c *Contract) seatReviewer() {
 	if len(seats) > 0 {
 		own.Hand = seats[0].Hand
 	}
-	c.Review.On, c.Review.Reviewers = true, append(seats, own)
+	seats = append(seats, own)
+	c.Review.On, c.Review.Reviewers = true, seats
 }
 
 const commentFocus = `Does the change do all that the comment above asks of the code? Read the code, and take nobody's word for it. If any
