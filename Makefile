@@ -20,7 +20,7 @@ GO_TEST = go list -deps -test ./... >/dev/null && $(SCRUBBED) PROOFLOOP_BINARY=$
 # The sandbox's tests run under each of these.
 RUNTIMES := runc runsc
 
-.PHONY: build image ready demo test bench levers chaos battery histories lint release
+.PHONY: build image ready demo test bench levers chaos battery histories lint guests release dist install
 
 build:
 	@test -e bin/proofloop || echo "Building proofloop. The first build compiles Temporal's server, which takes many minutes." >&2
@@ -91,15 +91,37 @@ lint: $(GOLANGCI_LINT) $(WORKFLOWCHECK) $(TOOLS)/python/bin/shellcheck $(NODE_MO
 	$(TOOLS)/python/bin/ruff check $(PYTHON_HOOKS)
 	$(TOOLS)/python/bin/ruff format --check $(PYTHON_HOOKS)
 	$(TOOLS)/python/bin/mypy --strict $(PYTHON_HOOKS)
-	$(TOOLS)/python/bin/shellcheck --severity=warning .ci/run $$(find docker examples internal -name '*.sh')
+	$(TOOLS)/python/bin/shellcheck --severity=warning .ci/run $$(find action docker examples internal release -name '*.sh')
 	$(NODE_MODULES)/.bin/oxlint --deny-warnings internal/witness/hooks/node examples/corpus
 	$(NODE_MODULES)/.bin/tsc --project internal/witness/hooks --typeRoots $(NODE_MODULES)/@types
 	$(NODE_MODULES)/.bin/tsc --project examples/corpus
 
-# A binary with the guest for both architectures inside, so that it needs no Go where it runs.
-release:
+# make dist VERSION=v1.2.0. Git is asked only about this tree, which may have been unpacked inside another's.
+GIT_HERE = test -e .git && git
+VERSION = $(shell $(GIT_HERE) describe --tags --match='v[0-9]*' --always)$(if $(shell $(GIT_HERE) status --porcelain),+dirty)
+COMMIT = $(shell $(GIT_HERE) rev-parse HEAD)
+STARTER := github.com/proofloop/proofloop/starter
+# With the guest for both architectures inside, a binary needs no Go where it runs.
+BUILD_RELEASE = go build -tags=release -ldflags='-s -w -X $(STARTER).stampedVersion=$(VERSION) -X $(STARTER).stampedCommit=$(COMMIT)'
+
+guests:
 	for arch in amd64 arm64; do GOOS=linux GOARCH=$$arch go build $(LDFLAGS) -o sandbox/prebuilt/$$arch ./sandbox/guest || exit; done
-	go build $(LDFLAGS) -tags=release -o dist/proofloop .
+
+release: guests
+	$(BUILD_RELEASE) -o dist/proofloop .
+
+# make dist PLATFORMS=linux/amd64
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist: guests
+	@release/archives.sh dist '$(PLATFORMS)' $(BUILD_RELEASE)
+
+# A packager's DESTDIR stands for the whole system, whoever fills it.
+PREFIX ?= $(if $(or $(DESTDIR),$(filter 0,$(shell id -u))),/usr/local,$(HOME)/.local)
+BINDIR = $(patsubst ~/%,$(HOME)/%,$(PREFIX)/bin)
+install: release
+	mkdir -p '$(DESTDIR)$(BINDIR)'
+	install -m 755 dist/proofloop '$(DESTDIR)$(BINDIR)/proofloop'
+	@test -n '$(DESTDIR)' || case ":$$PATH:" in *:'$(BINDIR)':*) ;; *) echo 'Add $(BINDIR) to your PATH.' >&2 ;; esac
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(subst golangci-lint-,,$(notdir $(@D)))
