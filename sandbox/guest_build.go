@@ -57,7 +57,7 @@ func (g guestBuild) program(ctx context.Context) ([]byte, error) {
 	build.Dir = dir
 	build.Env = append(build.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+g.arch, "GOFLAGS=-buildvcs=false", "GOWORK=off")
 	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fault.Permanent("this binary builds its guest with Go on first use (one from `make release` needs no Go): %w\n%s", err, output)
+		return nil, fault.Permanent("this binary builds its guest with Go on first use (one from a release's archive or `make install` needs no Go): %w\n%s", err, output)
 	}
 	return os.ReadFile(filepath.Join(dir, "program"))
 }
