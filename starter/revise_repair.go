@@ -80,6 +80,7 @@ func (a *app) replan(ctx context.Context, s *run.Status, r *run.Revision, o revi
 	}
 	r.Voids, p.Limits = !p.JudgesLike(earlier), r.Limits
 	s.Tactics, s.Grill, s.Oversight, s.Objective = p.Tactics, p.GrillTerms(), p.Oversight(s.Terminal), text.Line(p.Objective, 200)
+	s.Estimator = p.EstimatorModel()
 	r.Plan, err = a.store.PutJSON(ctx, p)
 	return rungs, err
 }
@@ -92,7 +93,9 @@ func (a *app) planOnBase(ctx context.Context, s *run.Status, earlier *plan.Plan,
 	}
 	c, err := contract.Read(o.file)
 	if err == nil {
-		if !c.States("recipe") {
+		if earlier.Recipe == run.Amend {
+			c.Amend(earlier.Objective)
+		} else if !c.States("recipe") {
 			c.Recipe = contract.Recipe(earlier.Recipe)
 		}
 		if c.Spec == "" && earlier.Spec != nil && filepath.IsAbs(earlier.Spec.Name) { // as a flag gave it

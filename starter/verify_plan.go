@@ -56,7 +56,7 @@ func (a *app) exportHead(ctx context.Context, checkout *repo.Repo, head string) 
 		return checkout.Export(ctx, commit)
 	}
 	var skip []string
-	if rel, inside := checkout.Rel(string(a.home)); inside {
+	if rel, inside := checkout.Rel(string(a.home.Root())); inside {
 		skip = append(skip, rel)
 	}
 	captured, err := checkout.CommitWorkingTree(ctx, skip)
@@ -86,6 +86,9 @@ func (a *app) readRules(named string, checkout *repo.Repo, base, head *repo.Expo
 		return &contract.Contract{}, false, nil
 	}
 	rel, _ := filepath.Rel(base.Dir, inBase)
+	if !base.Holds(inBase) {
+		return nil, false, linkedOut(filepath.Join(checkout.Root, rel))
+	}
 	c, err = contract.ReadCopy(filepath.Join(checkout.Root, rel), inBase)
 	return c, true, err
 }

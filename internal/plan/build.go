@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/repo"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -92,6 +93,9 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 		return nil, "", err
 	}
 	if p.Grill, err = b.grill(ctx, p); err != nil {
+		return nil, "", err
+	}
+	if p.Estimator, err = b.estimator(); err != nil {
 		return nil, "", err
 	}
 	if p.Tactics.Memory {
@@ -191,7 +195,7 @@ func (b *builder) hidden(ctx context.Context) (checks []Check, err error) {
 // folder stores a folder of the host, less what lies at skip, with its paths moved under prefix.
 func (b *builder) folder(ctx context.Context, key, written, prefix string, skip []string) (store.Digest, error) {
 	dir := realPath(b.asInBase(b.Contract.HostPath(written)))
-	files, secrets, err := tree.ReadFolder(dir, append(slices.Clip(skip), b.Home))
+	files, secrets, err := tree.ReadFolder(dir, append(slices.Clip(skip), b.wholeHome()))
 	if err != nil {
 		return "", b.Contract.Errorf(key, "%s must be a folder that can be read: %w", key, err)
 	}
@@ -203,6 +207,9 @@ func (b *builder) folder(ctx context.Context, key, written, prefix string, skip 
 	}
 	return files.Under(prefix).Save(ctx, b.Store)
 }
+
+// wholeHome has the other tenants' parts too, which no tree and no folder may take along.
+func (b *builder) wholeHome() string { return string(home.Home(b.Home).Root()) }
 
 func realPath(name string) string {
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
@@ -245,7 +252,7 @@ func (b *builder) capture(ctx context.Context) (repo.Captured, error) {
 		b.base, b.files = captured.Base, b.Base.Listing(captured.Manifest.InSandbox())
 		return captured, err
 	}
-	if rel, inside := b.Repo.Rel(b.Home); inside {
+	if rel, inside := b.Repo.Rel(b.wholeHome()); inside {
 		b.skip = append(b.skip, rel)
 	}
 	captured, err := b.Repo.Capture(ctx, b.Store, b.withhold, b.skip)
