@@ -163,7 +163,9 @@ func TestTheDocumentedContractsAreValid(t *testing.T) {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
-			examples = append(examples, string(block[1]))
+			if !bytes.Contains(block[1], []byte("\njobs:")) { // a workflow of GitHub's
+				examples = append(examples, string(block[1]))
+			}
 		}
 	}
 	require.NotEmpty(t, examples)
