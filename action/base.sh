@@ -50,10 +50,16 @@ refuse_new_contract() {
 	fi
 }
 
+# content names what a file of a commit holds, at the end of any links.
+content() { git cat-file --batch-check='%(objectname)' --follow-symlinks <<<"$1" | tail -n 1; }
+
 # Repair reads the checkout's contract, so that must be the base's too.
 refuse_edited_contract() {
-	local edited
-	edited=$(git diff --name-only "$1" HEAD -- "${INPUT_CONTRACT:-:(top,glob)**/proofloop.yaml}" 2>/dev/null) || true # it is outside the checkout
+	local contracts=${INPUT_CONTRACT:-:(top,glob)**/proofloop.yaml} edited path
+	edited=$(git diff --name-only "$1" HEAD -- "$contracts" 2>/dev/null) || true # it is outside the checkout
+	while IFS= read -r -d '' path; do
+		[ "$(content "$1:$path")" = "$(content "HEAD:$path")" ] || edited=$path
+	done < <(git ls-files -z --full-name -- "$contracts" 2>/dev/null)
 	[ -z "$edited" ] || bad_input "This branch edits $edited, and a change cannot bring its own rules. Merge that first, or trust the branch with base: HEAD."
 }
 

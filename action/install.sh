@@ -32,7 +32,7 @@ download() {
 		wanted=$(awk -v archive="$archive" '$2 == archive { print $1 }' "$bin/SHA256SUMS")
 	fi
 	got=$(sha256 <"$bin/$archive")
-	[ "$got" = "$wanted" ] || could_not_run "The checksum of $from/$archive is $got, and should be ${wanted:-listed in SHA256SUMS}."
+	[ "$got" = "$(tr A-F a-f <<<"$wanted")" ] || could_not_run "The checksum of $from/$archive is $got, and should be ${wanted:-listed in SHA256SUMS}."
 	tar -C "$bin" --strip-components=1 -xzf "$bin/$archive" "$name/proofloop"
 }
 

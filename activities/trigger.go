@@ -81,14 +81,18 @@ func (t *Triggers) docket(ctx context.Context, edit func(*trigger.Docket) error)
 type terms struct {
 	contract.Served
 	schedule contract.Schedule
+	// withdrawn means that its schedule is gone. A run that it has is still delivered.
+	withdrawn error
 }
 
 func (t *Triggers) terms(c trigger.Case) (found terms, err error) {
 	var ok bool
 	if found.schedule, ok = t.File.Schedule(c.Schedule); !ok && c.Schedule != "" {
-		return found, fault.Permanent("%s has no schedule %q", t.File.Path, c.Schedule)
+		found.withdrawn = fault.Permanent("%s has no schedule %q", t.File.Path, c.Schedule)
 	}
-	if found.Served, ok = t.File.Repo(c.Repo); !ok && found.schedule.Bench == "" {
+	if found.Served, ok = t.File.Repo(c.Repo); !ok && found.withdrawn != nil {
+		return found, found.withdrawn
+	} else if !ok && found.schedule.Bench == "" {
 		return found, fault.Permanent("%s lists no repo %q", t.File.Path, c.Repo)
 	}
 	found.Contract = cmp.Or(found.schedule.Contract, found.Contract)
@@ -144,7 +148,11 @@ func (t *Triggers) need(ctx context.Context, c trigger.Case) (need trigger.Need,
 		return need, err
 	}
 	need = trigger.Need{Wants: plan.Stated(rules.Limits, run.Limits{Budget: contract.DefaultBudget}).Budget, Daily: money.USD(*terms.DailyBudget)}
-	s, err := t.earlier(ctx, c.ID)
+	var s *run.Status
+	for n := 1; n == 1 || s != nil && s.Outcome.V == run.Cancelled; n++ {
+		need.Run = c.RunID(n)
+		s, err = t.earlier(ctx, need.Run)
+	}
 	if s == nil {
 		return need, err
 	}
@@ -158,16 +166,15 @@ func (t *Triggers) need(ctx context.Context, c trigger.Case) (need trigger.Need,
 }
 
 // CloseEvent takes an event off the docket, and charges its repo. One that has a failure is kept for `serve failed`.
-func (t *Triggers) CloseEvent(ctx context.Context, c trigger.Case, result trigger.Result, failure string) error {
-	var cost *money.USD
-	if s, err := t.earlier(ctx, c.ID); err == nil && s == nil {
-		cost = new(money.USD)
-	} else if err == nil && s.State == run.Ended {
-		cost = &s.Cost
-	}
-	err := t.docket(ctx, func(d *trigger.Docket) error {
-		d.Enter(c)
-		d.Close(c.ID, cost, text.Line(failure, 1000), time.Now().UTC().Truncate(time.Second))
+// If it was superseded, and has since been told of on another branch, it is opened again on that one.
+func (t *Triggers) CloseEvent(ctx context.Context, c trigger.Case, result trigger.Result, failure string) (branch string, err error) {
+	err = t.docket(ctx, func(d *trigger.Docket) error {
+		e := *d.Ensure(c)
+		d.Close(c.ID, t.cost(ctx, e.Seat), text.Line(failure, 1000), time.Now().UTC().Truncate(time.Second))
+		if result.Fate == trigger.Superseded && len(e.Also) > 0 {
+			d.Ensure(e.Case).Also = e.Also
+			branch = d.Move(c.ID)
+		}
 		return nil
 	})
 	switch {
@@ -177,5 +184,17 @@ func (t *Triggers) CloseEvent(ctx context.Context, c trigger.Case, result trigge
 	case result.Fate != trigger.Ran:
 		t.say(c, fmt.Sprintf("%s: %s", result.Fate, result.Why))
 	}
-	return t.Base.failure(ctx, err)
+	return branch, t.Base.failure(ctx, err)
+}
+
+// cost is all that a seat's repair has spent, or nil if it could yet spend more.
+func (t *Triggers) cost(ctx context.Context, seat *trigger.Seat) *money.USD {
+	if seat == nil || seat.Run == "" {
+		return nil
+	} else if s, err := t.earlier(ctx, seat.Run); err != nil || s != nil && s.State != run.Ended {
+		return nil
+	} else if s != nil {
+		return &s.Cost
+	}
+	return new(money.USD)
 }

@@ -29,7 +29,7 @@ const occasionBytes = 24_000
 
 // PlanEventRun records an event's run, unless it has one, and gives its id.
 func (t *Triggers) PlanEventRun(ctx context.Context, c trigger.Case, seat trigger.Seat) (id string, err error) {
-	id = c.ID
+	id = seat.Run
 	err = t.try(ctx, c, func(ctx context.Context) error {
 		terms, err := t.terms(c)
 		if err != nil {
@@ -50,15 +50,18 @@ func (t *Triggers) results(c trigger.Case) string {
 }
 
 func (t *Triggers) planRepair(ctx context.Context, c trigger.Case, terms terms, seat trigger.Seat) error {
-	s, err := t.earlier(ctx, c.ID)
+	s, err := t.earlier(ctx, seat.Run)
 	if err != nil || s != nil && s.Leg+1 != seat.Reopens {
 		return err
 	}
 	rules, err := Rules(terms.Contract, c.Event)
-	if err != nil {
+	switch err = cmp.Or(terms.withdrawn, err); {
+	case err != nil:
 		return err
-	} else if s != nil {
-		return t.Submitter.Reopen(ctx, c.ID, terms.Contract, seat.Budget())
+	case s != nil && s.Outcome.V == run.BudgetExhausted && seat.Budget() <= s.Limits.Budget:
+		return fault.Permanent("the %s that is left of the daily budget of %s is no more than its run had", seat.Grant, c.Repo)
+	case s != nil:
+		return t.Submitter.Reopen(ctx, seat.Run, terms.Contract, seat.Budget())
 	}
 	rules.Limits.Budget = new(contract.Dollars(seat.Budget()))
 	logs, unread := t.Forge.Repo(c.Repo).Logs(ctx, c.WorkflowRun, c.Job)
@@ -74,7 +77,7 @@ func (t *Triggers) planRepair(ctx context.Context, c trigger.Case, terms terms, 
 		return err
 	}
 	t.say(c, fmt.Sprintf("starting on %s at %.12s, with %s", c.Branch, c.Commit, seat.Budget()))
-	return t.Submitter.Repair(ctx, c.ID, rules, m.Repo, text.Safe(text.Clip(t.Forge.Redact(strings.TrimSpace(c.Text+"\n\n"+logs)), occasionBytes)))
+	return t.Submitter.Repair(ctx, seat.Run, rules, m.Repo, text.Safe(text.Clip(t.Forge.Redact(strings.TrimSpace(c.Text+"\n\n"+logs)), occasionBytes)))
 }
 
 // Rules reads the operator's contract, as it stands now, for an event.
@@ -133,7 +136,7 @@ func (t *Triggers) compare(c trigger.Case, baseline string, result *trigger.Resu
 }
 
 func (t *Triggers) publish(ctx context.Context, c trigger.Case, terms terms, result *trigger.Result) error {
-	s, err := run.Load(ctx, t.Base.Store, c.ID)
+	s, err := run.Load(ctx, t.Base.Store, result.RunID.V)
 	if err != nil || terms.Deliver == (contract.Delivery{}) {
 		return err
 	}
@@ -144,7 +147,7 @@ func (t *Triggers) publish(ctx context.Context, c trigger.Case, terms terms, res
 	if err := t.Submitter.Publish(ctx, s, where); err != nil {
 		return err
 	}
-	done, err := publish.Load(ctx, t.Base.Store, c.ID)
+	done, err := publish.Load(ctx, t.Base.Store, s.ID)
 	if done != nil {
 		result.Branch, result.PullRequest = cmp.Or(done.Branch, result.Branch), done.PullRequest
 		t.say(c, "delivered: "+cmp.Or(done.PullRequest.V, done.Branch.V, done.Comment.V))
@@ -157,7 +160,7 @@ func (t *Triggers) TellSuperseded(ctx context.Context, c trigger.Case) error {
 	return t.try(ctx, c, func(ctx context.Context) error {
 		terms, err := t.terms(c)
 		if err == nil && terms.Deliver.Comment {
-			said := fmt.Sprintf("The branch has moved since `%.12s`, so the work on a comment was stopped. Ask again if it still stands.\n", c.Commit)
+			said := fmt.Sprintf("This pull request has moved on since `%.12s`, so the work on a comment was stopped. Ask again if it still stands.\n", c.Commit)
 			_, err = t.Forge.Repo(c.Repo).CommentOnce(ctx, forge.Thread{Pull: c.Pull}, said, forge.MarkPrefix+"superseded="+c.ID+" -->")
 		}
 		return err

@@ -25,7 +25,7 @@ func (t *Triggers) VetEvent(ctx context.Context, c trigger.Case) (v Vetting, err
 	v.Case = c
 	err = t.try(ctx, c, func(ctx context.Context) error {
 		terms, err := t.terms(c)
-		if err = cmp.Or(t.enter(ctx, v.Case), err); err != nil || terms.schedule.Bench != "" {
+		if err = cmp.Or(t.docket(ctx, func(d *trigger.Docket) error { d.Ensure(c); return nil }), err); err != nil || terms.schedule.Bench != "" {
 			return err
 		}
 		if v.Repo = terms.Name; c.Kind == trigger.Comment {
@@ -42,16 +42,18 @@ func (t *Triggers) VetEvent(ctx context.Context, c trigger.Case) (v Vetting, err
 		if err := locate(ctx, m, &v.Event); err != nil {
 			return err
 		}
-		if v.Why, err = t.overtaken(ctx, m, v.Event); v.Why != "" {
-			v.Fate = trigger.Superseded
+		err = t.docket(ctx, func(d *trigger.Docket) error {
+			if e := d.Ensure(c); c.Kind != trigger.Failure { // which has nothing to learn, and may have moved
+				e.Case = v.Case
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		return cmp.Or(err, t.enter(ctx, v.Case))
+		return t.place(ctx, m, &v)
 	})
 	return v, err
-}
-
-func (t *Triggers) enter(ctx context.Context, c trigger.Case) error {
-	return t.docket(ctx, func(d *trigger.Docket) error { d.Enter(c); return nil })
 }
 
 // vetComment places a comment on its pull request's head, or says why it counts for nothing.
@@ -66,12 +68,18 @@ func (t *Triggers) vetComment(ctx context.Context, c *trigger.Case) (why string,
 	case pull.Fork:
 		return "the pull request is from a fork", nil
 	case !pull.Open:
-		return "the pull request is closed", nil
+		return closedPull, nil
 	default:
 		c.Branch = pull.Head
-		return "", nil
 	}
+	if c.Review > 0 {
+		c.Text, err = hub.WithNotes(ctx, c.Text, c.Pull, c.Review)
+		c.Review = 0 // so that a retry does not add them again
+	}
+	return "", err
 }
+
+const closedPull = "the pull request is closed"
 
 func (t *Triggers) mirror(ctx context.Context, terms terms) (*repo.Mirror, error) {
 	login := t.Forge.Login()
@@ -95,22 +103,46 @@ func locate(ctx context.Context, m *repo.Mirror, e *trigger.Event) (err error) {
 	return err
 }
 
-// EventOvertaken says why an event's commit is no longer worth a run, if it is not.
-func (t *Triggers) EventOvertaken(ctx context.Context, c trigger.Case) (why string, err error) {
+// RevisitEvent finds out whether an event's commit is still worth a run, and on which branch.
+func (t *Triggers) RevisitEvent(ctx context.Context, c trigger.Case) (v Vetting, err error) {
+	v.Case = c
 	err = t.try(ctx, c, func(ctx context.Context) error {
 		terms, err := t.terms(c)
 		if err != nil {
 			return err
+		}
+		if c.Kind == trigger.Comment {
+			if pull, err := t.Forge.Repo(c.Repo).Pull(ctx, c.Pull); err != nil || !pull.Open {
+				v.Fate, v.Why = trigger.Superseded, closedPull
+				return err
+			}
 		}
 		m, err := t.mirror(ctx, terms)
 		if err != nil {
 			return err
 		}
 		defer m.Close()
-		why, err = t.overtaken(ctx, m, c.Event)
-		return err
+		return t.place(ctx, m, &v)
 	})
-	return why, err
+	return v, err
+}
+
+// place moves an event that has been overtaken to another branch that its commit has failed on. With none left, it
+// is superseded.
+func (t *Triggers) place(ctx context.Context, m *repo.Mirror, v *Vetting) error {
+	next := func(d *trigger.Docket) string { return d.Ensure(v.Case).Branch } // an earlier try may have moved it
+	for {
+		var branch string
+		if err := t.docket(ctx, func(d *trigger.Docket) error { branch = next(d); return nil }); err != nil || branch == "" {
+			v.Fate = trigger.Superseded
+			return err
+		}
+		v.Branch, next = branch, func(d *trigger.Docket) string { return d.Move(v.ID) }
+		why, err := t.overtaken(ctx, m, v.Event)
+		if v.Why = why; why == "" {
+			return err
+		}
+	}
 }
 
 // overtaken takes the order of commits from git, since deliveries come in any. A newer commit counts once GitHub has

@@ -40,7 +40,7 @@ func gitHub(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Setenv("BARE", filepath.Join(root, forgetest.Repo+".git"))
 		ts.Setenv("GITHUB_API_URL", g.URL)
 		ts.Setenv("GITHUB_TOKEN", forgetest.Token)
-		ts.Setenv(forge.SecretEnv, "shared-secret")
+		ts.Setenv(forge.SecretEnv, forgetest.Secret)
 		ts.Check(ts.Exec("sh", "-c", `git clone -q --bare . "$BARE" && git remote add origin "$BARE"`))
 	case "pull":
 		g.Edit(func(s *forgetest.State) {

@@ -36,7 +36,7 @@ func (a *app) mcpServer(serving context.Context, o mcpOptions, repos allowed) *m
 			"A fix that passes every check in a fresh sandbox goes on the branch proofloop/RUN_ID.")
 	addTool(t, "verify", (*call).startVerify, starts,
 		"Start a run that judges a change, from its merge base to the working tree or to head. Its verdict is verified, concerns or blocked. "+
-			"Unless it has a review or a grill, it is free.")
+			"Unless it has a review, a grill or an estimator, it is free.")
 	addTool(t, "status", (*call).readStatus, reads, "Give a run's state, outcome, cost, branch, and what the gates found in each attempt.")
 	addTool(t, "diff", (*call).readDiff, reads, "Give a run's fix, or else its best candidate, as a patch for git apply.")
 	addTool(t, "runs", (*call).readRuns, reads, "List the runs in the allowed repos, newest first, with what is left of the operator's budget.")

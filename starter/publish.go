@@ -88,6 +88,9 @@ func (a *app) publishRepair(ctx context.Context, v *view, terms publish.Terms) (
 
 // publishRun holds a lock meanwhile, so that no two commands both find that there is no pull request yet.
 func (a *app) publishRun(ctx context.Context, s *run.Status, terms publish.Terms) error {
+	if due, err := publish.Due(ctx, a.store, terms, s); !due { // and then no token is needed
+		return err
+	}
 	hub, err := a.forge(terms)
 	if err != nil {
 		return err
@@ -110,16 +113,16 @@ func (a *app) publishRun(ctx context.Context, s *run.Status, terms publish.Terms
 	return p.Publish(ctx)
 }
 
-// unpublished reports whether a run's commit has yet to be pushed, or its event may yet be retried. Both need its files.
+// unpublished reports whether a run's fix has yet to be published, or its event may yet be retried. Both need its files.
 func (a *app) unpublished(ctx context.Context, s *run.Status) bool {
-	if d, err := trigger.Read(a.home); err != nil || d.Knows(s.ID) {
+	if d, err := trigger.Read(a.home); err != nil || d.Awaits(s.ID) {
 		return true
 	} else if !s.Delivers() || !a.submitted(s.ID) {
 		return false
 	}
 	from, originErr := a.origin(ctx, s.ID)
-	done, err := publish.Load(ctx, a.store, s.ID)
-	return cmp.Or(originErr, err) != nil || from.Publication.Push && (done == nil || done.Commit.V == "")
+	due, err := publish.Due(ctx, a.store, from.Publication, s)
+	return cmp.Or(originErr, err) != nil || due
 }
 
 // summary is that of a run that has ended, with where its result has gone.

@@ -48,7 +48,7 @@ It can be killed at any moment: started again, it goes on with every event that 
 	cmd.PersistentFlags().StringVarP(&file, "file", "f", "", "read the repos and the schedules from `FILE`")
 	duty.flags(cmd)
 	cobra.CheckErr(cmd.MarkPersistentFlagFilename("file", "yaml", "yml"))
-	cmd.AddCommand(a.serveFailedCommand(), a.serveRetryCommand(), a.serveForgetCommand())
+	cmd.AddCommand(a.serveQueueCommand(), a.serveFailedCommand(), a.serveRetryCommand(), a.serveForgetCommand())
 	return cmd
 }
 

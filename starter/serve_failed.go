@@ -39,19 +39,6 @@ that broke is reopened on the contract as it is now; one that was verified is on
 	}
 }
 
-func (a *app) serveForgetCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "forget EVENT...",
-		Short:             "Drop failed events from the list; their runs stay",
-		Example:           "  proofloop serve forget fares-ci-3f2a9c1d07be-5e81aa",
-		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.action(func(ctx context.Context, ids []string) error {
-			return a.editFailed(ctx, ids, "forgotten", func(d *trigger.Docket, c trigger.Case) error { d.Forget(c.ID); return nil })
-		}),
-	}
-}
-
 type failedEvent struct {
 	Version int `json:"version"`
 	trigger.Failed
@@ -81,53 +68,38 @@ func (a *app) listFailed(context.Context, []string) error {
 }
 
 func (a *app) retryFailed(ctx context.Context, ids []string) error {
-	if d, err := trigger.Read(a.home); err != nil {
+	d, err := trigger.Read(a.home)
+	if err != nil {
 		return err
-	} else if len(d.Failed) == 0 {
+	}
+	for _, id := range ids {
+		if !slices.ContainsFunc(d.Failed, func(f trigger.Failed) bool { return f.ID == id }) {
+			return fault.BadInput("there is no failed event %q: see `proofloop serve failed`", id)
+		}
+	}
+	queued := []string{}
+	if len(d.Failed) == 0 {
 		a.tell("no event has failed")
+		return a.eventsAre("queued", queued)
 	} else if err := a.connect(ctx); err != nil { // before the docket is locked, since a server may have to start
 		return err
 	} else if !background.Held(a.home.FleetLock()) {
 		a.tell("warning: `proofloop serve` is not running, so the events wait until it is")
 	}
-	return a.editFailed(ctx, ids, "queued", func(d *trigger.Docket, c trigger.Case) error {
-		c.Again = true
-		err := a.connect(ctx)
-		if err == nil {
-			_, err = a.client.StartEvent(ctx, d.TaskQueue, c)
-		}
-		if err == nil {
-			d.Enter(c)
-		}
-		return err
-	})
-}
-
-// editFailed does something to the failed events that are named, or to all, and prints them as done.
-func (a *app) editFailed(ctx context.Context, ids []string, done string, edit func(*trigger.Docket, trigger.Case) error) error {
-	edited := []string{}
-	err := trigger.Edit(ctx, a.home, func(d *trigger.Docket) error {
-		for _, id := range ids {
-			if !slices.ContainsFunc(d.Failed, func(f trigger.Failed) bool { return f.ID == id }) {
-				return fault.BadInput("there is no failed event %q: see `proofloop serve failed`", id)
-			}
-		}
+	err = trigger.Edit(ctx, a.home, func(d *trigger.Docket) error {
 		for _, f := range slices.Clone(d.Failed) {
-			if len(ids) > 0 && !slices.Contains(ids, f.ID) {
+			if f.Again = true; len(ids) > 0 && !slices.Contains(ids, f.ID) {
 				continue
-			} else if err := edit(d, f.Case); err != nil {
+			} else if _, err := a.client.StartEvent(ctx, d.TaskQueue, f.Case); err != nil {
 				return err
 			}
-			edited = append(edited, f.ID)
+			d.Enter(f.Case)
+			queued = append(queued, f.ID)
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return a.result(map[string]any{"version": run.Version, done: edited}, func() {
-		for _, id := range edited {
-			a.stdout.line(id + ": " + done)
-		}
-	})
+	return a.eventsAre("queued", queued)
 }

@@ -84,5 +84,10 @@ func (s submitter) Publish(ctx context.Context, status *run.Status, terms publis
 		}
 		terms.Topic = topicOf(p)
 	}
-	return s.about(status.ID).publishRun(ctx, status, terms)
+	a := s.about(status.ID)
+	// Only now, so that `resume` delivers a run that it reopens, and nothing delivers one that was superseded.
+	if err := a.withOrigin(ctx, status.ID, func(from *origin) error { from.Publication = terms; return nil }); err != nil {
+		return err
+	}
+	return a.publishRun(ctx, status, terms)
 }

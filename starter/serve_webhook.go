@@ -91,7 +91,7 @@ func (r *reception) receive(ctx context.Context, n forge.Notice) answer {
 // admit starts the workflow before the docket is saved. If the server dies in between, the workflow enters itself.
 func (r *reception) admit(ctx context.Context, d *trigger.Docket, c trigger.Case) (answer, error) {
 	duplicate := answer{code: http.StatusOK, Status: "duplicate", Event: c.ID}
-	if d.Knows(c.ID) {
+	if d.Repeat(c); d.Knows(c.ID) {
 		return duplicate, nil
 	} else if len(d.Open) >= int(r.File.Queue) {
 		if _, completed := r.client.Closed(ctx, c.Workflow); completed {

@@ -62,18 +62,23 @@ func (a *app) stats(ctx context.Context, o statsOptions) error {
 		return err
 	}
 	recent := slices.DeleteFunc(slices.Clone(all), func(r *receipt.Receipt) bool { return r.StartedAt.Before(o.since) })
+	empty := len(recent) == 0
 	var result any
 	var write func() error
 	if o.roi {
 		roi := census.Return(all, o.since, o.rate)
 		roi.Unreadable = unreadable
+		if roi.Other, err = a.spendWithout(ctx, all, o.since); err != nil {
+			return err
+		}
+		empty = empty && roi.Other == 0
 		result, write = roi, func() error { return report.ROI(a.stdout, roi) }
 	} else {
 		c := census.Take(recent)
 		c.Unreadable = unreadable
 		result, write = c, func() error { return report.Census(a.stdout, c) }
 	}
-	if len(recent) == 0 {
+	if empty {
 		why := "a run leaves one when it ends"
 		if len(all) > 0 {
 			why = "no run is as recent as --since asks"
@@ -83,6 +88,21 @@ func (a *app) stats(ctx context.Context, o statsOptions) error {
 	}
 	var unwritten error
 	return errors.Join(a.result(result, func() { unwritten = write() }), unwritten)
+}
+
+// spendWithout is that of the runs begun since a time that have none of these receipts.
+func (a *app) spendWithout(ctx context.Context, receipts []*receipt.Receipt, since time.Time) (spend money.USD, err error) {
+	counted := map[string]bool{}
+	for _, r := range receipts {
+		counted[r.RunID] = true
+	}
+	views, err := a.lookAtAll(ctx)
+	for _, v := range views {
+		if !counted[v.ID] && !v.StartedAt.Before(since) {
+			spend += v.Cost
+		}
+	}
+	return spend, err
 }
 
 // receipts gives the home's valid receipts, and warns of the runs that have another.

@@ -30,10 +30,6 @@ factor of 2. The result replaces the home's last. It exits 1 if any of them stay
 }
 
 func (a *app) calibrate(ctx context.Context, name string) error {
-	rows, err := readSheet(name)
-	if err != nil {
-		return fault.BadInput("read %s: %w", name, err)
-	}
 	receipts, _, err := a.receipts(ctx)
 	if err != nil {
 		return err
@@ -42,10 +38,15 @@ func (a *app) calibrate(ctx context.Context, name string) error {
 	for _, r := range receipts {
 		estimates[r.RunID] = r.Effort
 	}
-	for i, row := range rows { // a spreadsheet capitalises what is typed into it
-		if _, exact := estimates[row.Run]; !exact && estimates[strings.ToLower(row.Run)] != nil {
-			rows[i].Run = strings.ToLower(row.Run)
+	rows, err := readSheet(name, func(run string) (string, bool) {
+		if _, exact := estimates[run]; !exact { // a spreadsheet capitalises what is typed into it
+			run = strings.ToLower(run)
 		}
+		_, found := estimates[run]
+		return run, found
+	})
+	if err != nil {
+		return fault.BadInput("read %s: %w", name, err)
 	}
 	c := effort.Calibrate(rows, estimates)
 	a.tellSkipped(c.Skipped)
@@ -64,13 +65,13 @@ func (a *app) calibrate(ctx context.Context, name string) error {
 	return nil
 }
 
-func readSheet(name string) ([]effort.Row, error) {
+func readSheet(name string, find func(string) (string, bool)) ([]effort.Row, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, errors.Unwrap(err) // without the name again
 	}
 	defer file.Close()
-	return effort.ReadSheet(file)
+	return effort.ReadSheet(file, find)
 }
 
 func (a *app) tellSkipped(skipped []effort.Skip) {

@@ -43,7 +43,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use:   "verify",
 		Short: "Put a change through the gates, and sign a receipt",
 		Long: `Verify judges a change, a person's or an agent's, from its merge base to the working tree or
-to --head. Unless it has a council or a grill, it needs no model and no key. The verdict is verified (exit 0), concerns or blocked (exit 1).
+to --head. Unless it has a council, a grill or an estimator, it needs no model and no key.
+The verdict is verified (exit 0), concerns or blocked (exit 1).
 
 The rules are the base's proofloop.yaml, or the file named with -f; never the change's own.
 With neither, the check is the base's test suite.`,

@@ -89,7 +89,12 @@ func (e *event) lookAtBranch(ctx workflow.Context) error {
 	if !e.Yields() {
 		return nil
 	}
-	return workflow.ExecuteActivity(clerking(ctx, "look at the branch"), handle.EventOvertaken, e.Case).Get(ctx, &e.stale)
+	var v activities.Vetting
+	if err := workflow.ExecuteActivity(clerking(ctx, "look at the branch"), handle.RevisitEvent, e.Case).Get(ctx, &v); err != nil {
+		return err
+	}
+	e.Branch, e.stale = v.Branch, v.Why
+	return nil
 }
 
 func (e *event) awaitSeat(ctx workflow.Context) error {
@@ -145,8 +150,10 @@ func (e *event) close(ctx workflow.Context, cause error) (TriggerResult, error) 
 		failure = explain(cause)
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
-	if err := workflow.ExecuteActivity(clerking(ctx, "close the event"), handle.CloseEvent, e.Case, e.result, failure).Get(ctx, nil); err != nil {
+	if err := workflow.ExecuteActivity(clerking(ctx, "close the event"), handle.CloseEvent, e.Case, e.result, failure).Get(ctx, &e.Branch); err != nil {
 		return e.result, err
+	} else if e.Branch != "" { // its commit failed there too, just as it was giving way
+		return e.result, workflow.NewContinueAsNewError(ctx, Trigger, e.Event)
 	}
 	if cause == nil && e.result.Fate == trigger.Superseded && e.Kind == trigger.Failure {
 		// To end as cancelled frees the id: the same commit may yet fail on another branch

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/proofloop/proofloop/activities"
 	"github.com/proofloop/proofloop/internal/run"
@@ -20,9 +21,10 @@ import (
 // office is the real workflow on fake activities. The wait for a seat takes an hour, and the run another.
 type office struct {
 	*testsuite.TestWorkflowEnvironment
-	did     []string
-	moved   string
-	failure string
+	did       []string
+	moved     string
+	failure   string
+	elsewhere string
 }
 
 func newOffice(outcome run.Outcome, undelivered error) *office {
@@ -35,16 +37,18 @@ func newOffice(outcome run.Outcome, undelivered error) *office {
 	o.OnActivity(handle.VetEvent, some, some).Return(func(_ context.Context, c trigger.Case) (activities.Vetting, error) {
 		return activities.Vetting{Case: c}, nil
 	})
-	o.OnActivity(handle.EventOvertaken, some, some).Return(func(context.Context, trigger.Case) (string, error) { return o.moved, nil })
+	o.OnActivity(handle.RevisitEvent, some, some).Return(func(_ context.Context, c trigger.Case) (activities.Vetting, error) {
+		return activities.Vetting{Case: c, Why: o.moved}, nil
+	})
 	o.OnActivity(handle.SeatEvent, some, some).After(time.Hour).Return(trigger.Seat{}, nil)
 	o.OnActivity(handle.PlanEventRun, some, some, some).Run(note("plan")).Return("run", nil)
 	o.OnActivity(handle.AwaitEventRun, some, some, some).After(time.Hour).Return(trigger.Result{Fate: trigger.Ran, Ending: run.End(outcome, "why")}, nil)
 	o.OnRequestCancelExternalWorkflow(some, "run", "").Run(note("cancel")).Return(nil)
 	o.OnActivity(handle.TellSuperseded, some, some).Run(note("tell")).Return(nil)
 	o.OnActivity(handle.HandOverEvent, some, some, some).Run(note("deliver")).Return(trigger.Result{Fate: trigger.Ran}, undelivered)
-	o.OnActivity(handle.CloseEvent, some, some, some, some).Run(note("close")).Return(func(_ context.Context, _ trigger.Case, _ trigger.Result, failure string) error {
+	o.OnActivity(handle.CloseEvent, some, some, some, some).Run(note("close")).Return(func(_ context.Context, _ trigger.Case, _ trigger.Result, failure string) (string, error) {
 		o.failure = failure
-		return nil
+		return o.elsewhere, nil
 	})
 	return o
 }
@@ -73,6 +77,13 @@ func TestASupersededEventDeliversNothing(t *testing.T) {
 			assert.Empty(t, o.failure)
 		})
 	}
+}
+
+func TestAnEventThatFailsElsewhereAsItGivesWayBeginsAgain(t *testing.T) {
+	o := newOffice(run.Verified, nil)
+	o.moved, o.elsewhere = "the branch is gone", "main"
+	o.ExecuteWorkflow(Trigger, TriggerInput{Kind: trigger.Failure})
+	assert.True(t, workflow.IsContinueAsNewError(o.GetWorkflowError()))
 }
 
 func TestASignalAloneSupersedesNothing(t *testing.T) {

@@ -17,13 +17,15 @@ const caveat = "Only the sum means much: one run's estimate can be off several t
 
 // ROI is what `proofloop stats --roi --json` prints.
 type ROI struct {
-	Version    int        `json:"version"`
-	Months     []*Sum     `json:"months"`
-	Total      *Sum       `json:"total"`
-	Rate       *money.USD `json:"rate_usd,omitempty"` // for an hour
-	Trials     int        `json:"trials_left_out"`
-	Unreadable []string   `json:"unreadable"` // runs
-	Caveat     string     `json:"caveat"`
+	Version int        `json:"version"`
+	Months  []*Sum     `json:"months"`
+	Total   *Sum       `json:"total"`
+	Rate    *money.USD `json:"rate_usd,omitempty"` // for an hour
+	Trials  int        `json:"trials_left_out"`
+	// Other is the spend that is in no sum: of benchmarks, of optimisations, and of runs that have no receipt.
+	Other      money.USD `json:"other_cost_usd"`
+	Unreadable []string  `json:"unreadable"` // runs
+	Caveat     string    `json:"caveat"`
 }
 
 // Sum is the hours and the spend of some runs. Each is Counted, Repeated or Unestimated, and all have their spend here.

@@ -28,7 +28,7 @@ func (d *Delivery) Add(words string) error {
 		case "branch":
 		case "push":
 			d.Push = true
-		case "pull_request":
+		case "pull_request", "pr":
 			d.Push, d.PullRequest = true, true
 		case "comment":
 			d.Comment = true

@@ -18,8 +18,11 @@ const (
 	DefaultGrillTimeout = 5 * time.Minute
 )
 
-// BehaviourLens is the reviewer that heal adds to a council.
-const BehaviourLens = "behaviour"
+// The reviewers that heal and amend add to a council.
+const (
+	BehaviourLens = "behaviour"
+	CommentLens   = "comment"
+)
 
 // Recipes are the names that a contract can give.
 var Recipes = []string{"repair", string(run.Implement), string(run.Heal)}
@@ -70,7 +73,7 @@ func (c *Contract) seatReviewer() {
 	case c.Recipe.Is(run.Heal) && !c.Review.off:
 		own.Name = BehaviourLens
 	case c.Recipe.Is(run.Amend):
-		own.Name, own.Focus, c.Review.off = "comment", commentFocus, false
+		own.Name, own.Focus, c.Review.off = CommentLens, commentFocus, false
 		seats = slices.DeleteFunc(seats, func(r Reviewer) bool { return r.Name == own.Name })
 	}
 	if own.Name == "" || slices.ContainsFunc(seats, func(r Reviewer) bool { return r.Name == own.Name }) {
@@ -85,7 +88,7 @@ func (c *Contract) seatReviewer() {
 
 const commentFocus = `Does the change do all that the comment above asks of the code? Read the code, and take nobody's word for it. If any
 part is not done, or you cannot tell what was asked, that is high. So is an edit that the comment does not call for and that
-changes behaviour. No check tests this: only you confirm it.`
+changes behaviour. Report nothing else. No check tests this, so to give no findings is to confirm that the comment is met.`
 
 // standIn is the agent for a part that the contract gives to none. That is builtin, on the ladder's model; but a
 // ladder of commands alone may have no key to go with it, so its first takes the part.

@@ -34,13 +34,13 @@ func TestAServeFileHasDefaultsAndPathsFromItself(t *testing.T) {
 func TestMistakesInAServeFileAreNamed(t *testing.T) {
 	const repos = "repos: [{name: a/b, contract: c}]\n"
 	for text, want := range map[string]string{
-		"":                                    "nothing to serve",
-		repos + "listen: 8750":                ":2: listen must be HOST:PORT",
-		repos + "github_api: api.github.com":  ":2: github_api must be",
-		repos + "schedule: []":                `did you mean "schedules"`,
-		"repos: [{name: a/.., contract: c}]":  "OWNER/NAME",
-		"repos: [{name: a/b}]":                "needs a contract",
-		"repos: [{name: a/b, deliver: [pr]}]": "deliver takes branch, push, pull_request, comment",
+		"":                                      "nothing to serve",
+		repos + "listen: 8750":                  ":2: listen must be HOST:PORT",
+		repos + "github_api: api.github.com":    ":2: github_api must be",
+		repos + "schedule: []":                  `did you mean "schedules"`,
+		"repos: [{name: a/.., contract: c}]":    "OWNER/NAME",
+		"repos: [{name: a/b}]":                  "needs a contract",
+		"repos: [{name: a/b, deliver: [pull]}]": "deliver takes branch, push, pull_request, comment",
 		"repos: [{name: a/b, contract: c}, {name: A/B, contract: c}]":          "listed twice",
 		"repos: [{name: a/b, contract: c, clone: 'https://token@host/a/b'}]":   "no login",
 		repos + "schedules: [{name: n, cron: nightly, repo: a/b}]":             "cron must be",

@@ -45,10 +45,14 @@ func Weigh(c *run.Council, tree string, opinions []run.Opinion) evidence.Record 
 		score := 1.0
 		for _, o := range opinion.Objections {
 			finding := evidence.Finding{ID: o.ID, Weight: evidence.Note, Message: fmt.Sprintf("%s (%s): %s", opinion.Reviewer, o.Severity, o.Message), Path: o.Path, Line: o.Line}
-			if score -= penalties[o.Severity]; o.Grave() {
+			switch score -= penalties[o.Severity]; {
+			case o.Grave():
 				finding.Weight = evidence.Blocking
 				blockers = append(blockers, finding)
-			} else {
+			case c.Reviewers[i].Confirms:
+				finding.Weight = evidence.Doubt
+				doubts = append(doubts, finding)
+			default:
 				notes = append(notes, finding)
 			}
 		}

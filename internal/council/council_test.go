@@ -69,3 +69,11 @@ func TestOneOddFindingHidesNoOther(t *testing.T) {
 	require.Len(t, found, 1)
 	assert.Equal(t, "critical", found[0].Severity)
 }
+
+func TestAnyFindingOfAReviewerThatConfirmsIsADoubt(t *testing.T) {
+	for confirms, want := range map[bool]evidence.Result{false: evidence.Pass, true: evidence.Inconclusive} {
+		c := &run.Council{Reviewers: []run.Reviewer{{Weight: 1, Confirms: confirms}}}
+		assert.Equal(t, want, Weigh(c, "tree", []run.Opinion{{Objections: []run.Objection{{Severity: "low"}}}}).Result)
+		assert.Equal(t, evidence.Pass, Weigh(c, "tree", []run.Opinion{{}}).Result)
+	}
+}

@@ -41,10 +41,11 @@ var fullPages = github.ListOptions{PerPage: 100}
 
 // Client speaks to one GitHub.
 type Client struct {
-	api   *github.Client
-	site  string // where its repositories are cloned from
-	token string
-	tell  func(string)
+	api    *github.Client
+	site   string // where its repositories are cloned from
+	token  string
+	secret string
+	tell   func(string)
 }
 
 // New makes a client of the API at an address, with the environment's token if it has one.
@@ -53,7 +54,7 @@ func New(address string, getenv func(string) string, tell func(string)) (*Client
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{site: u.Scheme + "://" + strings.TrimPrefix(u.Host, "api.") + "/", tell: tell}
+	c := &Client{site: u.Scheme + "://" + strings.TrimPrefix(u.Host, "api.") + "/", secret: getenv(SecretEnv), tell: tell}
 	for _, name := range tokenEnvs {
 		c.token = cmp.Or(c.token, strings.TrimSpace(getenv(name)))
 	}

@@ -71,6 +71,8 @@ func TestACommentMustBeAddressedToProofloop(t *testing.T) {
 		"@proofloop rename this": true, "Please, @Proofloop, rename it": true, "Hm.\r\n/proofloop rename": true, "proofloop: rename": true,
 		"> said " + MarkPrefix + "run=x -->\n\n@proofloop again": true,
 		"proofloop made this": false, "`@proofloop rename`": false, "> @proofloop rename\n\nNo.": false, "```\n@proofloop\n```": false,
+		"~~~\n@proofloop\n~~~": false, "    @proofloop": false, "``@proofloop``": false, "```\n@proofloop": false, "<!-- @proofloop -->": false,
+		"**@proofloop** add": true, "Thanks,@proofloop add": true, "- @proofloop add": true,
 		"@proofloop-fan look": false, "@proofloop/team look": false, "me@proofloop.example": false, "see bin/proofloop": false,
 		"@proofloop\n" + MarkPrefix + "run=x -->": false,
 	} {
@@ -115,6 +117,11 @@ func TestRateLimitsAreWaitedOutAndRefusalsToldApart(t *testing.T) {
 	c, err := New(g.URL, func(name string) string { return map[string]string{"GH_TOKEN": forgetest.Token + "\n"}[name] }, func(news string) { waits = append(waits, news) })
 	require.NoError(t, err)
 	r, request := c.Repo(forgetest.Repo), "GET /collaborators/"+forgetest.Writer+"/permission"
+
+	said, err := r.WithNotes(t.Context(), "See my notes.", 1, 2)
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)^See my notes.\n\nfirst.*third\n\nThat is on "fare.py", at line 3`, said)
+	assert.NotContains(t, said, "second")
 
 	g.Fail(request, "limit", "haste", "", "404", "401", "502")
 	allowed, err := r.MayWrite(t.Context(), forgetest.Writer)

@@ -93,12 +93,14 @@ func (c *Client) gist(log io.Reader) (string, error) {
 	return strings.Join(recent, "\n"), lines.Err()
 }
 
-// Redact takes the token out of what an agent is to read.
+// Redact takes the token and the webhooks' secret out of what an agent is to read.
 func (c *Client) Redact(s string) string {
-	if c.token == "" {
-		return s
+	for _, secret := range []string{c.token, c.secret} {
+		if secret != "" {
+			s = strings.ReplaceAll(s, secret, "***")
+		}
 	}
-	return strings.ReplaceAll(s, c.token, "***")
+	return s
 }
 
 func failed(conclusion string) bool { return conclusion == "failure" || conclusion == "timed_out" }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ var ErrForged = errors.New("the signature is missing, or is not that of this bod
 // Notice is what one delivery says.
 type Notice struct {
 	Repo string
-	// Branch, if there is one, has been at Commit. With no Commit, it has been deleted.
+	// Branch, if there is one, has been at Commit. With no Commit, it has been deleted or its pull request closed.
 	Branch, Commit string
 
 	// Workflow is the id that Event is to have. If it is empty, Ignored says why there is no run to start.
@@ -93,7 +92,9 @@ func noticeOf(payload any) (n Notice) {
 	case *github.PullRequestEvent:
 		n = Notice{Repo: e.GetRepo().GetFullName(), Ignored: "a pull request starts nothing"}
 		if head := e.GetPullRequest().GetHead(); !isFork(head.GetRepo(), e.GetRepo()) {
-			n.Branch, n.Commit = head.GetRef(), head.GetSHA()
+			if n.Branch = head.GetRef(); e.GetAction() != "closed" {
+				n.Commit = head.GetSHA()
+			}
 		}
 	case *github.IssueCommentEvent:
 		c := e.GetComment()
@@ -104,10 +105,11 @@ func noticeOf(payload any) (n Notice) {
 	case *github.PullRequestReviewCommentEvent:
 		c := e.GetComment()
 		n = commented(e.GetRepo(), e.GetPullRequest(), e.GetAction() == "created", fmt.Sprint("d", c.GetID()), c.GetUser(), c.GetBody())
-		n.Event.Text = paragraphs(n.Event.Text, fmt.Sprintf("It is on %q, at line %d:", c.GetPath(), c.GetLine()), text.Clip(c.GetDiffHunk(), maxText/4))
+		n.Event.Text = inPlace(c)
 	case *github.PullRequestReviewEvent:
 		r := e.GetReview()
 		n = commented(e.GetRepo(), e.GetPullRequest(), e.GetAction() == "submitted", fmt.Sprint("r", r.GetID()), r.GetUser(), r.GetBody())
+		n.Event.Review = r.GetID()
 	}
 	return n
 }
@@ -133,20 +135,14 @@ func checked(in, from *github.Repository, branch, commit, action, conclusion str
 	return n
 }
 
-var (
-	// quoted matches what a comment only shows: code, and the words of others.
-	quoted    = regexp.MustCompile("(?s:```.*?```)|`[^`\n]*`|(?m:^[ \t]*>.*$)")
-	addressed = regexp.MustCompile(`(?im)((^|[\s(])@|^[ \t]*/)proofloop($|[^\w/-])|\A\s*proofloop[:,]`)
-)
-
 func commented(in *github.Repository, pull *github.PullRequest, isNew bool, key string, by *github.User, body string) Notice {
 	n := Notice{Repo: in.GetFullName()}
-	switch said := quoted.ReplaceAllString(body, " "); {
+	switch {
 	case !isNew:
 		n.Ignored = "the comment is not a new one"
-	case strings.Contains(said, MarkPrefix):
+	case strings.Contains("\n"+body, "\n"+MarkPrefix):
 		n.Ignored = "the comment is proofloop's own"
-	case !addressed.MatchString(said):
+	case !addressed(body):
 		n.Ignored = "the comment is not addressed to @proofloop"
 	case isFork(pull.GetHead().GetRepo(), in):
 		n.Ignored = "the pull request is from a fork"

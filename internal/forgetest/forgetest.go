@@ -23,6 +23,7 @@ import (
 const (
 	Repo   = "acme/fares"
 	Token  = "ghs_test0123456789"
+	Secret = "shared-secret"
 	Writer = "maintainer" // everybody else can only read
 
 	pageSize = 2
@@ -70,7 +71,8 @@ func Start(root string) *GitHub {
 		"GET /pulls": g.listPulls, "POST /pulls": g.createPull, "GET /pulls/{n}": g.editPull, "PATCH /pulls/{n}": g.editPull,
 		"GET /issues/{n}/comments": g.listComments, "GET /commits/{n}/comments": g.listComments,
 		"POST /issues/{n}/comments": g.createComment, "POST /commits/{n}/comments": g.createComment,
-		"GET /collaborators/{login}/permission": permission, "GET /actions/runs/{n}/jobs": jobs, "GET /actions/jobs/{n}/logs": g.logs,
+		"GET /pulls/{n}/reviews/{review}/comments": notes,
+		"GET /collaborators/{login}/permission":    permission, "GET /actions/runs/{n}/jobs": jobs, "GET /actions/jobs/{n}/logs": g.logs,
 	} {
 		api.Handle(strings.Replace(route, " ", " /repos/"+Repo, 1), g.endpoint(handle))
 	}
@@ -231,6 +233,10 @@ func permission(r *http.Request) (int, any) {
 	return http.StatusOK, object{"permission": "read"}
 }
 
+func notes(*http.Request) (int, any) {
+	return http.StatusOK, []object{{"body": "first"}, {"body": "@proofloop second"}, {"body": "third", "path": "fare.py", "line": 3}}
+}
+
 func jobs(*http.Request) (int, any) {
 	return http.StatusOK, object{"jobs": []object{{"id": 1, "name": "lint", "conclusion": "success"}, {"id": 2, "name": "test", "conclusion": "failure"}}}
 }
@@ -245,7 +251,7 @@ func download(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "a token was sent", http.StatusBadRequest)
 		return
 	}
-	for _, line := range slices.Concat([]string{"job " + r.FormValue("job") + " leaked " + Token, "##[error]Process completed with exit code 1."}, slices.Repeat([]string{"cleaning up"}, 100)) {
+	for _, line := range slices.Concat([]string{"job " + r.FormValue("job") + " leaked " + Token + " " + Secret, "##[error]Process completed with exit code 1."}, slices.Repeat([]string{"cleaning up"}, 100)) {
 		fmt.Fprintf(w, "2026-01-02T03:04:05.6789012Z %s\r\n", line)
 	}
 }

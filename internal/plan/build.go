@@ -71,8 +71,9 @@ func Build(ctx context.Context, r Request) (p *Plan, baseCommit string, err erro
 		}
 	}
 	if rel, inside := b.rel(c.Path); c.Path != "" && inside {
-		if b.withhold = append(b.withhold, rel); filepath.Base(c.Path) == contract.FileName {
-			b.contractDir = path.Dir(rel)
+		b.withhold = append(b.withhold, rel)
+		if dir, inside := b.rel(filepath.Dir(c.Path)); inside && filepath.Base(c.Path) == contract.FileName { // a link governs its own folder
+			b.contractDir = dir
 		}
 	}
 	p.Limits = limits(c.Limits, p.Recipe)

@@ -22,7 +22,7 @@ import (
 
 // ErrNoDefaultImage is never mended by a pull: the default image is in no registry.
 var ErrNoDefaultImage = errors.New("the default image " + contract.DefaultImage + " is missing: name one that has your tools with --image, " +
-	"or make the default with `make image` in proofloop's source")
+	"or make the default with `make image` in proofloop's source, or with docker/image.sh of a release's archive")
 
 // Has tells Propose which images an engine has.
 func Has(ctx context.Context, backend sandbox.Backend) func(image string) bool {

@@ -45,7 +45,10 @@ func (b *builder) tactics(ctx context.Context, ladder []Rung) (t run.Tactics, re
 			return t, nil, err
 		}
 		reviewers = append(reviewers, Reviewer{rung, strings.TrimSpace(seat.Focus)})
-		t.Council.Reviewers = append(t.Council.Reviewers, run.Reviewer{Name: seat.Name, Agent: rung.Agent, Model: rung.Model, Priced: rung.Priced, Weight: float64(*seat.Weight)})
+		t.Council.Reviewers = append(t.Council.Reviewers, run.Reviewer{
+			Name: seat.Name, Agent: rung.Agent, Model: rung.Model, Priced: rung.Priced, Weight: float64(*seat.Weight),
+			Confirms: c.Recipe.Is(run.Amend) && seat.Name == contract.CommentLens,
+		})
 	}
 	return t, reviewers, nil
 }

@@ -63,27 +63,33 @@ type Publisher struct {
 	Store      *store.Store
 
 	done progress
-	fix  string // the commit; empty: there is none to push
+}
+
+// left says which steps are still to be taken.
+func (done progress) left(t Terms, s *run.Status) (push, propose, comment bool) {
+	return t.Push && s.Delivers() && done.Commit.V == "", t.PullRequest && s.Delivers() && !done.Proposed, t.Comment && worthTelling(s) && done.Told <= s.Leg
+}
+
+// Due reports whether a run has anything left to publish.
+func Due(ctx context.Context, from *store.Store, t Terms, s *run.Status) (bool, error) {
+	var done progress
+	if err := from.LoadIfSaved(ctx, run.PublicationRecord(s.ID), &done); err != nil {
+		return false, err
+	}
+	push, propose, comment := done.left(t, s)
+	return push || propose || comment, nil
 }
 
 // Publish takes the steps that are left.
-func (p *Publisher) Publish(ctx context.Context) (err error) {
+func (p *Publisher) Publish(ctx context.Context) error {
 	if err := p.Store.LoadIfSaved(ctx, run.PublicationRecord(p.Run.ID), &p.done); err != nil {
 		return err
 	}
-	if p.fix = p.done.Commit.V; p.fix == "" && p.Push && p.Run.Delivers() {
-		if p.fix, err = p.Commit(ctx); err != nil {
-			return err
-		}
-	}
+	push, propose, comment := p.done.left(p.Terms, p.Run)
 	for _, step := range []struct {
 		due  bool
 		take func(context.Context) error
-	}{
-		{p.fix != p.done.Commit.V, p.push},
-		{p.PullRequest && p.fix != "" && !p.done.Proposed, p.propose},
-		{p.Comment && worthTelling(p.Run) && p.done.Told <= p.Run.Leg, p.comment},
-	} {
+	}{{push, p.push}, {propose, p.propose}, {comment, p.comment}} {
 		if !step.due {
 			continue
 		}
@@ -104,19 +110,23 @@ func worthTelling(s *run.Status) bool {
 }
 
 func (p *Publisher) push(ctx context.Context) error {
-	branch, tip, err := p.destination(ctx)
-	if err == nil && tip != p.fix {
-		err = p.Remote.Push(ctx, p.fix, branch, tip)
+	fix, err := p.Commit(ctx)
+	if err != nil {
+		return err
 	}
-	p.done.Branch.V, p.done.Commit.V = branch, p.fix
+	branch, tip, err := p.destination(ctx, fix)
+	if err == nil && tip != fix {
+		err = p.Remote.Push(ctx, fix, branch, tip)
+	}
+	p.done.Branch.V, p.done.Commit.V = branch, fix
 	return err
 }
 
 // destination is the run's own branch, unless an open pull request on its topic is as proofloop left it.
-func (p *Publisher) destination(ctx context.Context) (branch, tip string, err error) {
+func (p *Publisher) destination(ctx context.Context, fix string) (branch, tip string, err error) {
 	own := run.Branch(p.Run.ID)
 	ownTip, err := p.Remote.Tip(ctx, own)
-	if err != nil || ownTip == p.fix {
+	if err != nil || ownTip == fix {
 		return own, ownTip, err
 	}
 	var open []forge.Pull
@@ -126,7 +136,7 @@ func (p *Publisher) destination(ctx context.Context) (branch, tip string, err er
 		}
 	}
 	for _, pull := range reusable(open, p.Topic, p.draft()) {
-		if tip, err := p.Remote.Tip(ctx, pull.Head); err != nil || tip == p.fix || tip == markedCommit(pull.Body, p.Topic) {
+		if tip, ours, err := p.Remote.Untouched(ctx, pull.Head, markedCommit(pull.Body, p.Topic)); err != nil || ours {
 			return pull.Head, tip, err
 		}
 	}
@@ -145,7 +155,7 @@ func (p *Publisher) propose(ctx context.Context) error {
 		return err
 	}
 	var pull forge.Pull
-	if i := slices.IndexFunc(pulls, func(pull forge.Pull) bool { return markedCommit(pull.Body, p.Topic) == p.fix }); i >= 0 {
+	if i := slices.IndexFunc(pulls, func(pull forge.Pull) bool { return markedCommit(pull.Body, p.Topic) == p.done.Commit.V }); i >= 0 {
 		pull = pulls[i] // even if somebody has closed it since
 	} else if i := slices.IndexFunc(pulls, func(pull forge.Pull) bool { return pull.Open && pull.Base == p.Base }); i >= 0 {
 		pull, err = pulls[i], p.Forge.Reword(ctx, pulls[i].Number, proposal)

@@ -121,6 +121,18 @@ func TestAPullRequestIsReusedOnlyAsItWasLeft(t *testing.T) {
 	require.ErrorContains(t, err, "at another commit")
 }
 
+func TestAReuseThatWasCutShortIsStillOurs(t *testing.T) {
+	w := newWorld(t)
+	w.hub.Fail("PATCH /pulls/4", "502")
+	for _, id := range []string{"a", "b", "c"} {
+		_, err := w.publish(id, "topic", run.Verified)
+		require.Equal(t, id == "b", err != nil, err)
+	}
+	pulls, _ := w.made()
+	require.Len(t, pulls, 1)
+	assert.Contains(t, pulls[0].Body, "Run `c`")
+}
+
 func TestARunWithNoFixOnlyComments(t *testing.T) {
 	w := newWorld(t)
 	for _, outcome := range []run.Outcome{run.Blocked, run.Failed, run.Cancelled} {

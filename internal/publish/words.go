@@ -20,7 +20,7 @@ func (p *Publisher) proposal() forge.Proposal {
 	}
 	return forge.Proposal{
 		Title: "proofloop: " + text.Line(p.Run.Objective, 100), Head: p.done.Branch.V, Base: p.Base, Draft: p.draft(),
-		Body: fmt.Sprintf("%s\n%stopic=%s commit=%s -->\n", body, forge.MarkPrefix, p.Topic, p.fix),
+		Body: fmt.Sprintf("%s\n%stopic=%s commit=%s -->\n", body, forge.MarkPrefix, p.Topic, p.done.Commit.V),
 	}
 }
 

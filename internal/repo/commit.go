@@ -143,10 +143,12 @@ func (r *Repo) writeTree(ctx context.Context, commit string, entries, fromDisk [
 	return g.Line(ctx, nil, "write-tree")
 }
 
+const ourEmail = "proofloop@localhost"
+
 func (r *Repo) commit(ctx context.Context, treeID, parent, message string, at time.Time) (string, error) {
 	g := r.git
 	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		g = g.With(role+"_NAME=proofloop", role+"_EMAIL=proofloop@localhost", fmt.Sprintf("%s_DATE=@%d +0000", role, at.Unix()))
+		g = g.With(role+"_NAME=proofloop", role+"_EMAIL="+ourEmail, fmt.Sprintf("%s_DATE=@%d +0000", role, at.Unix()))
 	}
 	args := []string{"commit-tree", "--no-gpg-sign", treeID}
 	if parent != "" {

@@ -74,6 +74,19 @@ func (r Remote) Has(ctx context.Context, branch, commit string) (bool, error) {
 	return r.repo.descends(ctx, tip, commit)
 }
 
+// Untouched reports whether a branch there holds only proofloop's work: the commit that it is known to have pushed,
+// or one that it has since put in the place of that.
+func (r Remote) Untouched(ctx context.Context, branch, pushed string) (tip string, ours bool, err error) {
+	if tip, err = r.Tip(ctx, branch); err != nil || tip == "" || tip == pushed {
+		return tip, err == nil && tip != "", err
+	}
+	if err := r.fetch(ctx, "--refmap=", origin, heads+branch); err != nil {
+		return tip, false, err
+	}
+	log, err := r.git.Line(ctx, nil, "log", "--no-show-signature", "--format=%H %ce", tip, "--")
+	return tip, strings.HasPrefix(log, tip+" "+ourEmail+"\n") && !strings.Contains(log, pushed), err
+}
+
 func (r Remote) fetch(ctx context.Context, args ...string) error {
 	_, err := r.git.Run(ctx, nil, append([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, args...)...)
 	return err

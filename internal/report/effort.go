@@ -78,6 +78,9 @@ func ROI(w io.Writer, roi census.ROI) error {
 	remark(roi.Total.Repeated, "run", "In the spend but not the hours: %s on work that is counted under another.")
 	remark(roi.Total.Unestimated, "run", "In the spend but not the hours: %s with no accepted change, or no estimate.")
 	remark(roi.Trials, "trial", "In neither: %s of benchmarks.")
+	if roi.Other > 0 {
+		fmt.Fprintf(table, "Spent besides: %s, by benchmarks, optimisations and runs that have no receipt.\n", roi.Other)
+	}
 	return table.Flush()
 }
 

@@ -59,11 +59,13 @@ type Council struct {
 
 // Reviewer is one seat of a Council.
 type Reviewer struct {
-	Name   string  `json:"name"`
-	Agent  string  `json:"agent"`
-	Model  string  `json:"model,omitempty"`
-	Priced bool    `json:"priced,omitempty"`
-	Weight float64 `json:"weight"`
+	// Confirms means that it has one question, so that any finding at all leaves its answer in doubt.
+	Confirms bool    `json:"confirms,omitempty"`
+	Name     string  `json:"name"`
+	Agent    string  `json:"agent"`
+	Model    string  `json:"model,omitempty"`
+	Priced   bool    `json:"priced,omitempty"`
+	Weight   float64 `json:"weight"`
 }
 
 // Priced reports whether a review can cost money. No council costs none.

@@ -3,6 +3,7 @@ package trigger
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -27,12 +28,15 @@ type Docket struct {
 // Entry is an open event.
 type Entry struct {
 	Case
-	Need *Need `json:"need,omitempty"` // nil: it has not asked for a seat
-	Seat *Seat `json:"seat,omitempty"`
+	// Also are the other branches that its commit has failed on, and that it may move to.
+	Also []string `json:"also_on,omitempty"`
+	Need *Need    `json:"need,omitempty"` // nil: it has not asked for a seat
+	Seat *Seat    `json:"seat,omitempty"`
 }
 
 // Need is what a run asks of its repo's daily budget.
 type Need struct {
+	Run   string    `json:"run_id,omitempty"` // of a repair
 	Wants money.USD `json:"wants_usd"`
 	Daily money.USD `json:"daily_budget_usd"`
 	// Spent is by a run that the event has had before. If that is to be reopened, Reopens is the Leg that it will have.
@@ -69,7 +73,8 @@ var (
 	ErrSpent = errors.New("its repo's daily budget is spent")
 )
 
-func (d *Docket) entry(id string) *Entry {
+// Entry gives an open event, or nil.
+func (d *Docket) Entry(id string) *Entry {
 	if i := slices.IndexFunc(d.Open, func(e Entry) bool { return e.ID == id }); i >= 0 {
 		return &d.Open[i]
 	}
@@ -78,15 +83,54 @@ func (d *Docket) entry(id string) *Entry {
 
 // Knows reports whether an event is open or has failed.
 func (d *Docket) Knows(id string) bool {
-	return d.entry(id) != nil || slices.ContainsFunc(d.Failed, func(f Failed) bool { return f.ID == id })
+	return d.Entry(id) != nil || slices.ContainsFunc(d.Failed, func(f Failed) bool { return f.ID == id })
+}
+
+// Awaits reports whether a run is that of an event that is open or has failed.
+func (d *Docket) Awaits(run string) bool {
+	return d.Knows(run) || d.Knows(run[:max(0, strings.LastIndexByte(run, '-'))]) // as RunID makes them
+}
+
+// RunID is that of an event's nth repair. It has another only if the last was cancelled as superseded.
+func (c Case) RunID(n int) string {
+	if n == 1 {
+		return c.ID
+	}
+	return fmt.Sprint(c.ID, "-", n)
+}
+
+// Repeat notes that an open event has been delivered again, perhaps of another branch.
+func (d *Docket) Repeat(c Case) {
+	const most = 20
+	if e := d.Entry(c.ID); e != nil && c.Kind == Failure && c.Branch != e.Branch && len(e.Also) < most && !slices.Contains(e.Also, c.Branch) {
+		e.Also = append(e.Also, c.Branch)
+	}
+}
+
+// Move puts an open event on the next branch that it has failed on, if there is one.
+func (d *Docket) Move(id string) (branch string) {
+	e := d.Entry(id)
+	if e == nil || len(e.Also) == 0 {
+		return ""
+	}
+	e.Branch, e.Also = e.Also[0], e.Also[1:]
+	return e.Branch
 }
 
 // Enter opens an event, or records what has been learnt of one that is open.
 func (d *Docket) Enter(c Case) {
-	if d.Forget(c.ID); d.entry(c.ID) == nil {
+	if d.Forget(c.ID); d.Entry(c.ID) == nil {
 		d.Open = append(d.Open, Entry{Case: c})
 	}
-	d.entry(c.ID).Case = c
+	d.Entry(c.ID).Case = c
+}
+
+// Ensure gives an event's entry, and opens it if the docket has lost it.
+func (d *Docket) Ensure(c Case) *Entry {
+	if d.Entry(c.ID) == nil {
+		d.Enter(c)
+	}
+	return d.Entry(c.ID)
 }
 
 // Forget drops a failed event.
@@ -115,8 +159,7 @@ func (d *Docket) HeardOf(repo string) []string { return d.Heard[strings.ToLower(
 
 // Seat lets an event's run begin, in its turn among so many at once. Asked again, it gives the same answer.
 func (d *Docket) Seat(c Case, need Need, atOnce int, now time.Time) (Seat, error) {
-	d.Enter(c)
-	asking := d.entry(c.ID)
+	asking := d.Ensure(c)
 	if asking.Seat != nil {
 		return *asking.Seat, nil
 	}
@@ -151,7 +194,12 @@ func (d *Docket) ahead(id string, now time.Time) (n int) {
 // spend all of theirs; and then it has what there is, unless that is too little to be worth a start.
 func (d *Docket) grant(e Entry, now time.Time) (money.USD, error) {
 	spent, held := d.Spend(e.Repo, now)
+	first := slices.IndexFunc(d.Open, func(o Entry) bool {
+		return o.Seat == nil && o.Need != nil && o.Need.Wants > 0 && strings.EqualFold(o.Repo, e.Repo)
+	})
 	switch left := max(0, e.Need.Daily-spent-held); {
+	case e.Need.Wants > 0 && d.Open[first].ID != e.ID: // the money goes to the oldest
+		return 0, ErrWait
 	case left >= e.Need.Wants:
 		return e.Need.Wants, nil
 	case held > 0:
@@ -183,7 +231,7 @@ func midnight(now time.Time) time.Time { return now.Truncate(24 * time.Hour) }
 // Close ends an event, which is kept if it has a failure. cost is all that its run has ever spent; if that is not
 // known for certain, it is nil, and the whole grant is charged.
 func (d *Docket) Close(id string, cost *money.USD, failure string, now time.Time) {
-	e := d.entry(id)
+	e := d.Entry(id)
 	if e == nil {
 		return
 	}

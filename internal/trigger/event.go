@@ -37,6 +37,7 @@ type Event struct {
 
 	Pull        int    `json:"pull_request,omitempty"`
 	Author      string `json:"author,omitempty"` // of a comment
+	Review      int64  `json:"review,omitempty"` // whose comments on lines have yet to be added to Text
 	WorkflowRun int64  `json:"workflow_run,omitempty"`
 	Job         int64  `json:"job,omitempty"`
 	Schedule    string `json:"schedule,omitempty"`

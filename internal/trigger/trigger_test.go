@@ -103,6 +103,20 @@ func TestSeatsGoInTurnAndOneRepoHoldsUpNoOther(t *testing.T) {
 	assert.Equal(t, "5", ask("a/a", "5", noon.Add(12*time.Hour)))
 }
 
+func TestWhatIsLeftGoesToTheOldest(t *testing.T) {
+	d, need := &Docket{}, Need{Wants: 5, Daily: 8}
+	for _, id := range []string{"1", "2", "3"} {
+		_, _ = d.Seat(caseIn("a/a", id), need, 9, noon)
+	}
+	d.Close("1", new(money.USD(2)), "", noon)
+	_, err := d.Seat(caseIn("a/a", "3"), need, 9, noon)
+	require.ErrorIs(t, err, ErrWait)
+	seat, err := d.Seat(caseIn("a/a", "2"), need, 9, noon)
+	require.NoError(t, err)
+	assert.EqualValues(t, 5, seat.Grant)
+	assert.True(t, d.Awaits(caseIn("a/a", "2").RunID(2)))
+}
+
 func TestNewsOfABranchReachesOnlyWhatItMaySupersede(t *testing.T) {
 	d := &Docket{}
 	nightly, unplaced, elsewhere := caseIn("a/a", "nightly"), caseIn("a/a", "comment"), caseIn("a/a", "elsewhere")
