@@ -25,7 +25,7 @@ import (
 // Submitter does for an event's run what the command that starts a run does. Each method is safe to repeat.
 type Submitter interface {
 	// Repair plans the checkout as it stands, and records a run of it.
-	Repair(ctx context.Context, id string, c *contract.Contract, checkout *repo.Repo, occasion string) error
+	Repair(ctx context.Context, id string, e trigger.Case, c *contract.Contract, checkout *repo.Repo, occasion string) error
 	// Reopen has a run that has ended go on, under a contract and a new budget.
 	Reopen(ctx context.Context, id, contract string, budget money.USD) error
 	// Benchmark records the trials that a results file lacks, and gives their run.
@@ -149,8 +149,8 @@ func (t *Triggers) need(ctx context.Context, c trigger.Case) (need trigger.Need,
 	}
 	need = trigger.Need{Wants: plan.Stated(rules.Limits, run.Limits{Budget: contract.DefaultBudget}).Budget, Daily: money.USD(*terms.DailyBudget)}
 	var s *run.Status
-	for n := 1; n == 1 || s != nil && s.Outcome.V == run.Cancelled; n++ {
-		need.Run = c.RunID(n)
+	for n := 1; n == 1 || s != nil && s.Outcome.V == run.Cancelled && c.Resumed == ""; n++ {
+		need.Run = cmp.Or(c.Resumed, c.RunID(n))
 		s, err = t.earlier(ctx, need.Run)
 	}
 	if s == nil {

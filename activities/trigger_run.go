@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"go.temporal.io/sdk/activity"
 
 	"github.com/proofloop/proofloop/internal/contract"
 	"github.com/proofloop/proofloop/internal/fault"
@@ -77,7 +78,7 @@ func (t *Triggers) planRepair(ctx context.Context, c trigger.Case, terms terms, 
 		return err
 	}
 	t.say(c, fmt.Sprintf("starting on %s at %.12s, with %s", c.Branch, c.Commit, seat.Budget()))
-	return t.Submitter.Repair(ctx, seat.Run, rules, m.Repo, text.Safe(text.Clip(t.Forge.Redact(strings.TrimSpace(c.Text+"\n\n"+logs)), occasionBytes)))
+	return t.Submitter.Repair(ctx, seat.Run, c, rules, m.Repo, text.Safe(text.Clip(t.Forge.Redact(strings.TrimSpace(c.Text+"\n\n"+logs)), occasionBytes)))
 }
 
 // Rules reads the operator's contract, as it stands now, for an event.
@@ -113,13 +114,21 @@ func (t *Triggers) AwaitEventRun(ctx context.Context, c trigger.Case, id string)
 // HandOverEvent publishes a repair as far as the operator allows, or compares a benchmark with its baseline.
 func (t *Triggers) HandOverEvent(ctx context.Context, c trigger.Case, result trigger.Result) (trigger.Result, error) {
 	err := t.try(ctx, c, func(ctx context.Context) error {
-		switch terms, err := t.terms(c); {
+		v := Vetting{Case: c}
+		terms, err := t.terms(c)
+		if err == nil && c.Yields() && activity.GetInfo(ctx).Attempt > 1 { // which may be long after the workflow looked
+			err = t.revisit(ctx, &v)
+		}
+		switch {
 		case err != nil:
 			return err
+		case v.Why != "":
+			result.Fate, result.Why = trigger.Superseded, v.Why
+			return nil
 		case terms.schedule.Bench != "":
 			return t.compare(c, terms.schedule.Baseline, &result)
 		default:
-			return t.publish(ctx, c, terms, &result)
+			return t.publish(ctx, v.Case, terms, &result)
 		}
 	})
 	return result, err
@@ -160,7 +169,7 @@ func (t *Triggers) TellSuperseded(ctx context.Context, c trigger.Case) error {
 	return t.try(ctx, c, func(ctx context.Context) error {
 		terms, err := t.terms(c)
 		if err == nil && terms.Deliver.Comment {
-			said := fmt.Sprintf("This pull request has moved on since `%.12s`, so the work on a comment was stopped. Ask again if it still stands.\n", c.Commit)
+			said := fmt.Sprintf("This pull request has been changed or closed since `%.12s`, so the work on a comment was stopped. Ask again if it is still wanted.\n", c.Commit)
 			_, err = t.Forge.Repo(c.Repo).CommentOnce(ctx, forge.Thread{Pull: c.Pull}, said, forge.MarkPrefix+"superseded="+c.ID+" -->")
 		}
 		return err

@@ -104,27 +104,29 @@ func locate(ctx context.Context, m *repo.Mirror, e *trigger.Event) (err error) {
 }
 
 // RevisitEvent finds out whether an event's commit is still worth a run, and on which branch.
-func (t *Triggers) RevisitEvent(ctx context.Context, c trigger.Case) (v Vetting, err error) {
-	v.Case = c
-	err = t.try(ctx, c, func(ctx context.Context) error {
-		terms, err := t.terms(c)
-		if err != nil {
-			return err
-		}
-		if c.Kind == trigger.Comment {
-			if pull, err := t.Forge.Repo(c.Repo).Pull(ctx, c.Pull); err != nil || !pull.Open {
-				v.Fate, v.Why = trigger.Superseded, closedPull
-				return err
-			}
-		}
-		m, err := t.mirror(ctx, terms)
-		if err != nil {
-			return err
-		}
-		defer m.Close()
-		return t.place(ctx, m, &v)
-	})
+func (t *Triggers) RevisitEvent(ctx context.Context, c trigger.Case) (Vetting, error) {
+	v := Vetting{Case: c}
+	err := t.try(ctx, c, func(ctx context.Context) error { return t.revisit(ctx, &v) })
 	return v, err
+}
+
+func (t *Triggers) revisit(ctx context.Context, v *Vetting) error {
+	terms, err := t.terms(v.Case)
+	if err != nil {
+		return err
+	}
+	if v.Kind == trigger.Comment {
+		if pull, err := t.Forge.Repo(v.Repo).Pull(ctx, v.Pull); err != nil || !pull.Open {
+			v.Fate, v.Why = trigger.Superseded, closedPull
+			return err
+		}
+	}
+	m, err := t.mirror(ctx, terms)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	return t.place(ctx, m, v)
 }
 
 // place moves an event that has been overtaken to another branch that its commit has failed on. With none left, it

@@ -15,6 +15,7 @@ import (
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/publish"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/trigger"
 )
 
 // origin is what only the submitting machine knows of a run: where its branch goes, or its reports.
@@ -27,6 +28,8 @@ type origin struct {
 	Markdown    string `json:"markdown,omitempty"`
 	// Publication is what --deliver has asked for.
 	Publication publish.Terms `json:"publication,omitzero"`
+	// Event is that of a run which `serve` has started, and alone delivers.
+	Event trigger.Case `json:"event,omitzero"`
 	// A benchmark has Outputs, unless it is Validating its tasks.
 	Outputs    outputs  `json:"outputs,omitzero"`
 	Validating bool     `json:"validating,omitempty"`

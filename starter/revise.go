@@ -55,7 +55,7 @@ func (a *app) revise(ctx context.Context, v view, o revisionOptions, c course) (
 	if v, err = a.look(ctx, v.ID); err != nil {
 		return err
 	}
-	if err := a.keepPartial(ctx, v); err != nil {
+	if err := errors.Join(a.keepPartial(ctx, v), a.requeue(ctx, v.ID)); err != nil {
 		return err
 	}
 	if v.Batch != nil || v.Study != nil { // a repair's story tells of it

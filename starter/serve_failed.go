@@ -90,10 +90,9 @@ func (a *app) retryFailed(ctx context.Context, ids []string) error {
 		for _, f := range slices.Clone(d.Failed) {
 			if f.Again = true; len(ids) > 0 && !slices.Contains(ids, f.ID) {
 				continue
-			} else if _, err := a.client.StartEvent(ctx, d.TaskQueue, f.Case); err != nil {
+			} else if err := a.queueAgain(ctx, d, f.Case); err != nil {
 				return err
 			}
-			d.Enter(f.Case)
 			queued = append(queued, f.ID)
 		}
 		return nil
@@ -102,4 +101,26 @@ func (a *app) retryFailed(ctx context.Context, ids []string) error {
 		return err
 	}
 	return a.eventsAre("queued", queued)
+}
+
+// requeue gives a run that has been reopened by hand back to its event, if it has one. That looks at the branch
+// again before it delivers.
+func (a *app) requeue(ctx context.Context, id string) error {
+	from, err := a.origin(ctx, id)
+	if err != nil || from.Event.ID == "" {
+		return err
+	}
+	a.tell("its event is in the queue again: `proofloop serve` delivers the run, unless it has been superseded")
+	return trigger.Edit(ctx, a.home, func(d *trigger.Docket) error {
+		from.Event.Again, from.Event.Resumed = false, id
+		return a.queueAgain(ctx, d, from.Event)
+	})
+}
+
+func (a *app) queueAgain(ctx context.Context, d *trigger.Docket, c trigger.Case) error {
+	err := a.client.RestartEvent(ctx, d.TaskQueue, c)
+	if err == nil {
+		d.Enter(c)
+	}
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/proofloop/proofloop/internal/publish"
 	"github.com/proofloop/proofloop/internal/repo"
 	"github.com/proofloop/proofloop/internal/run"
+	"github.com/proofloop/proofloop/internal/trigger"
 )
 
 // submitter is an activities.Submitter. An event's run is submitted just as a command's is, so every command works on it.
@@ -20,14 +21,14 @@ func (s submitter) about(id string) *app {
 	return a
 }
 
-func (s submitter) Repair(ctx context.Context, id string, c *contract.Contract, checkout *repo.Repo, occasion string) error {
+func (s submitter) Repair(ctx context.Context, id string, e trigger.Case, c *contract.Contract, checkout *repo.Repo, occasion string) error {
 	a := s.about(id)
 	p, baseCommit, err := a.build(ctx, plan.Request{Contract: c, Repo: checkout}, false)
 	if err != nil {
 		return err
 	}
-	p.Occasion = occasion
-	_, err = a.submit(ctx, id, p, checkout, origin{Repo: checkout.Root, BaseCommit: baseCommit})
+	p.Occasion, e.Text = occasion, ""
+	_, err = a.submit(ctx, id, p, checkout, origin{Repo: checkout.Root, BaseCommit: baseCommit, Event: e})
 	return err
 }
 
@@ -85,8 +86,7 @@ func (s submitter) Publish(ctx context.Context, status *run.Status, terms publis
 		terms.Topic = topicOf(p)
 	}
 	a := s.about(status.ID)
-	// Only now, so that `resume` delivers a run that it reopens, and nothing delivers one that was superseded.
-	if err := a.withOrigin(ctx, status.ID, func(from *origin) error { from.Publication = terms; return nil }); err != nil {
+	if err := a.withOrigin(ctx, status.ID, func(from *origin) error { from.Event.Branch = terms.Base; return nil }); err != nil { // it may have moved
 		return err
 	}
 	return a.publishRun(ctx, status, terms)

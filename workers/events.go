@@ -31,22 +31,29 @@ func (c *Client) TakeEvents(queue string, m Means, serving activities.Serving) (
 	return w.Stop, nil
 }
 
-// StartEvent starts an event's workflow, unless that is under way or has been done.
+// StartEvent starts an event's workflow, unless that is under way or has completed.
 func (c *Client) StartEvent(ctx context.Context, queue string, e trigger.Case) (started bool, err error) {
-	options := client.StartWorkflowOptions{
-		ID: e.Workflow, TaskQueue: queue, WorkflowTaskTimeout: workflowTaskTimeout, StaticSummary: "event",
-		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY, WorkflowExecutionErrorWhenAlreadyStarted: true,
-	}
-	if e.Again { // its worker may have died between recording the failure and closing it
-		options.WorkflowIDReusePolicy, options.WorkflowIDConflictPolicy = enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE, enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING
-	}
-	_, err = c.temporal.ExecuteWorkflow(ctx, options, workflows.Trigger, e.Event)
+	err = c.startEvent(ctx, queue, e, enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY, enums.WORKFLOW_ID_CONFLICT_POLICY_FAIL)
 	if _, taken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); taken {
 		return false, nil
-	} else if err != nil {
-		return false, fmt.Errorf("start the workflow: %w", err)
 	}
-	return true, nil
+	return err == nil, err
+}
+
+// RestartEvent starts it again. The last may still be open, if its worker died just after taking it off the docket.
+func (c *Client) RestartEvent(ctx context.Context, queue string, e trigger.Case) error {
+	return c.startEvent(ctx, queue, e, enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE, enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING)
+}
+
+func (c *Client) startEvent(ctx context.Context, queue string, e trigger.Case, closed enums.WorkflowIdReusePolicy, open enums.WorkflowIdConflictPolicy) error {
+	_, err := c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: e.Workflow, TaskQueue: queue, WorkflowTaskTimeout: workflowTaskTimeout, StaticSummary: "event",
+		WorkflowIDReusePolicy: closed, WorkflowIDConflictPolicy: open, WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}, workflows.Trigger, e.Event)
+	if err != nil {
+		return fmt.Errorf("start the workflow: %w", err)
+	}
+	return nil
 }
 
 // Nudge has an event's workflow look at its branch.

@@ -146,7 +146,9 @@ func (e *event) handOver(ctx workflow.Context) error {
 // close takes the event off the docket, whatever ended it.
 func (e *event) close(ctx workflow.Context, cause error) (TriggerResult, error) {
 	var failure string
-	if cause != nil && ctx.Err() == nil {
+	if ctx.Err() != nil { // it completes, so that no later delivery brings it back
+		e.result.Fate, e.result.Why, cause = trigger.Ignored, "it was cancelled", nil
+	} else if cause != nil {
 		failure = explain(cause)
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)

@@ -98,7 +98,7 @@ func TestACancelledEventCancelsItsRunAndIsNoFailure(t *testing.T) {
 	o := newOffice(run.Cancelled, nil)
 	o.RegisterDelayedCallback(o.CancelWorkflow, 90*time.Minute)
 	o.ExecuteWorkflow(Trigger, TriggerInput{})
-	assert.True(t, temporal.IsCanceledError(o.GetWorkflowError()))
+	require.NoError(t, o.GetWorkflowError(), "or its id could be used again")
 	assert.Equal(t, []string{"plan", "cancel", "close"}, o.did)
 	assert.Empty(t, o.failure)
 }

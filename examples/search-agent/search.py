@@ -202,8 +202,8 @@ def main() -> None:
     passes(checks, timeout=5)
     timeout = 3 + 2 * (time.monotonic() - started)
 
-    # The prompt shows the edits that were not accepted, so go on from the last of them. A fix that an earlier run had
-    # verified is shown too, and is worth finding again.
+    # The prompt shows the edits that were not accepted, so go on from the last of them.
+    # A fix that an earlier run had verified is shown too, and is worth finding again.
     prompt = re.sub(r"this was verified.*?\n```diff\n.*?\n```\n", "", prompt, flags=re.DOTALL)
     edits = all_edits([Path(name) for name in sys.argv[1:]] or source_files())
     tried = [i for i, edit in enumerate(edits) if f"\n+{edit.line()[1]}\n" in prompt]

@@ -68,11 +68,12 @@ func TestAnEmptySecretSignsNothing(t *testing.T) {
 
 func TestACommentMustBeAddressedToProofloop(t *testing.T) {
 	for body, starts := range map[string]bool{
-		"@proofloop rename this": true, "Please, @Proofloop, rename it": true, "Hm.\r\n/proofloop rename": true, "proofloop: rename": true,
+		"@proofloop rename this": true, "Please, @Proofloop, rename it": true, "Hm.\r\n/proofloop rename": true, "<img src=\"a.png\">\n@proofloop fix": true,
 		"> said " + MarkPrefix + "run=x -->\n\n@proofloop again": true,
 		"proofloop made this": false, "`@proofloop rename`": false, "> @proofloop rename\n\nNo.": false, "```\n@proofloop\n```": false,
 		"~~~\n@proofloop\n~~~": false, "    @proofloop": false, "``@proofloop``": false, "```\n@proofloop": false, "<!-- @proofloop -->": false,
 		"**@proofloop** add": true, "Thanks,@proofloop add": true, "- @proofloop add": true,
+		"use <code>@proofloop x</code>": false, "<blockquote>\n\n@proofloop\n\n</blockquote>": false, "`go run` proofloop, then": false, "- /proofloop is the folder": false,
 		"@proofloop-fan look": false, "@proofloop/team look": false, "me@proofloop.example": false, "see bin/proofloop": false,
 		"@proofloop\n" + MarkPrefix + "run=x -->": false,
 	} {

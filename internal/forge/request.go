@@ -15,29 +15,40 @@ import (
 	"github.com/proofloop/proofloop/internal/text"
 )
 
-var mention = regexp.MustCompile(`(?im)((^|[^\w/@])@|^/)proofloop($|[^\w/-])|\A\s*proofloop[:,]`)
+var (
+	mention = regexp.MustCompile(`(?im)(^|[^\w/@])@proofloop($|[^\w/-])`)
+	command = regexp.MustCompile(`(?im)^/proofloop($|\s)`)
+	// shown matches the elements of HTML that quote.
+	shown = regexp.MustCompile(`(?is)<code\b.*?</code>|<blockquote\b.*?</blockquote>`)
+)
 
 // addressed reports whether a comment speaks to proofloop. What it only shows does not count: code, and the words of others.
 func addressed(comment string) bool {
 	const longest = 65_536 // that GitHub takes
-	source := []byte(comment[:min(len(comment), longest)])
+	source := shown.ReplaceAll([]byte(comment[:min(len(comment), longest)]), []byte("…"))
 	var said strings.Builder
 	_ = ast.Walk(goldmark.DefaultParser().Parse(markdown.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		switch words, isText := node.(*ast.Text); {
-		case !entering:
-		case node.Kind() == ast.KindBlockquote, node.Kind() == ast.KindCodeSpan:
+		if !entering {
+			return ast.WalkContinue, nil
+		} else if node.Type() == ast.TypeBlock {
+			said.WriteString("\n")
+		}
+		switch node := node.(type) {
+		case *ast.Blockquote, *ast.CodeSpan:
 			said.WriteString(" ")
 			return ast.WalkSkipChildren, nil
-		case node.Type() == ast.TypeBlock:
-			said.WriteString("\n")
-		case isText:
-			if said.Write(words.Value(source)); words.SoftLineBreak() || words.HardLineBreak() {
+		case *ast.HTMLBlock: // the lines below a tag, such as an image's, are still the comment's words
+			if node.HTMLBlockType >= ast.HTMLBlockType6 {
+				said.Write(node.Lines().Value(source))
+			}
+		case *ast.Text:
+			if said.Write(node.Value(source)); node.SoftLineBreak() || node.HardLineBreak() {
 				said.WriteString("\n")
 			}
 		}
 		return ast.WalkContinue, nil
 	})
-	return mention.MatchString(said.String())
+	return mention.MatchString(said.String()) || command.MatchString(said.String()) && command.Match(source)
 }
 
 // inPlace is a comment on a line, with the code that it is on.

@@ -136,7 +136,7 @@ func (p *Publisher) destination(ctx context.Context, fix string) (branch, tip st
 		}
 	}
 	for _, pull := range reusable(open, p.Topic, p.draft()) {
-		if tip, ours, err := p.Remote.Untouched(ctx, pull.Head, markedCommit(pull.Body, p.Topic)); err != nil || ours {
+		if tip, ours, err := p.Remote.Untouched(ctx, pull.Head, p.Base, markedCommit(pull.Body, p.Topic)); err != nil || ours {
 			return pull.Head, tip, err
 		}
 	}

@@ -131,6 +131,13 @@ func TestAReuseThatWasCutShortIsStillOurs(t *testing.T) {
 	pulls, _ := w.made()
 	require.Len(t, pulls, 1)
 	assert.Contains(t, pulls[0].Body, "Run `c`")
+
+	// But not a commit of ours on top of one that somebody has amended.
+	theirs := w.sh("cd acme/fares.git && c=$(git commit-tree -p main -m amended proofloop/a^{tree}) && " +
+		"c=$(GIT_COMMITTER_EMAIL=proofloop@localhost git commit-tree -p $c -m more $c^{tree}) && git branch -f proofloop/a $c && echo $c")
+	_, err := w.publish("d", "topic", run.Verified)
+	require.NoError(t, err)
+	assert.Equal(t, theirs, w.sh("git -C acme/fares.git rev-parse proofloop/a"))
 }
 
 func TestARunWithNoFixOnlyComments(t *testing.T) {

@@ -74,17 +74,21 @@ func (r Remote) Has(ctx context.Context, branch, commit string) (bool, error) {
 	return r.repo.descends(ctx, tip, commit)
 }
 
-// Untouched reports whether a branch there holds only proofloop's work: the commit that it is known to have pushed,
-// or one that it has since put in the place of that.
-func (r Remote) Untouched(ctx context.Context, branch, pushed string) (tip string, ours bool, err error) {
+// Untouched reports whether a branch there holds nothing of anybody else's: it is at the commit that proofloop is known
+// to have pushed, or all that it adds to base is one commit of proofloop's.
+func (r Remote) Untouched(ctx context.Context, branch, base, pushed string) (tip string, ours bool, err error) {
 	if tip, err = r.Tip(ctx, branch); err != nil || tip == "" || tip == pushed {
 		return tip, err == nil && tip != "", err
 	}
-	if err := r.fetch(ctx, "--refmap=", origin, heads+branch); err != nil {
+	baseTip, err := r.Tip(ctx, base)
+	if err == nil {
+		err = r.fetch(ctx, "--refmap=", origin, heads+branch, heads+base)
+	}
+	if err != nil {
 		return tip, false, err
 	}
-	log, err := r.git.Line(ctx, nil, "log", "--no-show-signature", "--format=%H %ce", tip, "--")
-	return tip, strings.HasPrefix(log, tip+" "+ourEmail+"\n") && !strings.Contains(log, pushed), err
+	committers, err := r.git.Line(ctx, nil, "log", "--no-show-signature", "--format=%ce", baseTip+".."+tip, "--")
+	return tip, committers == ourEmail, err
 }
 
 func (r Remote) fetch(ctx context.Context, args ...string) error {

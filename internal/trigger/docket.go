@@ -56,6 +56,7 @@ func (s Seat) Budget() money.USD { return s.Spent + s.Grant }
 // Failed is an event that is kept for a person.
 type Failed struct {
 	Case
+	Also  []string  `json:"also_on,omitempty"`
 	Error string    `json:"error"`
 	At    time.Time `json:"failed_at"`
 }
@@ -81,10 +82,15 @@ func (d *Docket) Entry(id string) *Entry {
 	return nil
 }
 
-// Knows reports whether an event is open or has failed.
-func (d *Docket) Knows(id string) bool {
-	return d.Entry(id) != nil || slices.ContainsFunc(d.Failed, func(f Failed) bool { return f.ID == id })
+func (d *Docket) failed(id string) *Failed {
+	if i := slices.IndexFunc(d.Failed, func(f Failed) bool { return f.ID == id }); i >= 0 {
+		return &d.Failed[i]
+	}
+	return nil
 }
+
+// Knows reports whether an event is open or has failed.
+func (d *Docket) Knows(id string) bool { return d.Entry(id) != nil || d.failed(id) != nil }
 
 // Awaits reports whether a run is that of an event that is open or has failed.
 func (d *Docket) Awaits(run string) bool {
@@ -99,11 +105,18 @@ func (c Case) RunID(n int) string {
 	return fmt.Sprint(c.ID, "-", n)
 }
 
-// Repeat notes that an open event has been delivered again, perhaps of another branch.
+// Repeat notes that an event which it knows has been delivered again, perhaps of another branch.
 func (d *Docket) Repeat(c Case) {
 	const most = 20
-	if e := d.Entry(c.ID); e != nil && c.Kind == Failure && c.Branch != e.Branch && len(e.Also) < most && !slices.Contains(e.Also, c.Branch) {
-		e.Also = append(e.Also, c.Branch)
+	note := func(branch string, also *[]string) {
+		if c.Kind == Failure && c.Branch != branch && len(*also) < most && !slices.Contains(*also, c.Branch) {
+			*also = append(*also, c.Branch)
+		}
+	}
+	if e := d.Entry(c.ID); e != nil {
+		note(e.Branch, &e.Also)
+	} else if f := d.failed(c.ID); f != nil {
+		note(f.Branch, &f.Also)
 	}
 }
 
@@ -119,10 +132,11 @@ func (d *Docket) Move(id string) (branch string) {
 
 // Enter opens an event, or records what has been learnt of one that is open.
 func (d *Docket) Enter(c Case) {
-	if d.Forget(c.ID); d.Entry(c.ID) == nil {
-		d.Open = append(d.Open, Entry{Case: c})
+	if d.Entry(c.ID) == nil {
+		d.Open = append(d.Open, Entry{Case: c, Also: cmp.Or(d.failed(c.ID), &Failed{}).Also})
 	}
 	d.Entry(c.ID).Case = c
+	d.Forget(c.ID)
 }
 
 // Ensure gives an event's entry, and opens it if the docket has lost it.
@@ -242,7 +256,7 @@ func (d *Docket) Close(id string, cost *money.USD, failure string, now time.Time
 		}
 	}
 	if failure != "" {
-		d.Failed = append(d.Failed, Failed{e.Case, failure, now})
+		d.Failed = append(d.Failed, Failed{e.Case, e.Also, failure, now})
 	}
 	d.Open = slices.DeleteFunc(d.Open, func(e Entry) bool { return e.ID == id })
 }

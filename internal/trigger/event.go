@@ -43,6 +43,8 @@ type Event struct {
 	Schedule    string `json:"schedule,omitempty"`
 	// Again means that it has failed before, and that a run which broke is to be reopened.
 	Again bool `json:"again,omitempty"`
+	// Resumed is the run that a person has reopened. The event then makes no other, even if they cancel it.
+	Resumed string `json:"resumed,omitempty"`
 }
 
 // Yields reports whether a newer commit makes the event pointless. After a schedule's, no other would come.

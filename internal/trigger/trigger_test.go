@@ -117,6 +117,20 @@ func TestWhatIsLeftGoesToTheOldest(t *testing.T) {
 	assert.True(t, d.Awaits(caseIn("a/a", "2").RunID(2)))
 }
 
+func TestAnEventKeepsItsOtherBranchesWhileItHasFailed(t *testing.T) {
+	d, c := &Docket{}, caseIn("a/a", "1")
+	on := func(branch string) Case { other := c; other.Branch = branch; return other }
+	d.Enter(c)
+	d.Repeat(on("dev"))
+	d.Close(c.ID, nil, "refused", noon)
+	for _, branch := range []string{"main", "dev", "next"} {
+		d.Repeat(on(branch))
+	}
+	d.Enter(c)
+	assert.Equal(t, []string{"dev", "next", ""}, []string{d.Move(c.ID), d.Move(c.ID), d.Move(c.ID)})
+	assert.Empty(t, d.Failed)
+}
+
 func TestNewsOfABranchReachesOnlyWhatItMaySupersede(t *testing.T) {
 	d := &Docket{}
 	nightly, unplaced, elsewhere := caseIn("a/a", "nightly"), caseIn("a/a", "comment"), caseIn("a/a", "elsewhere")
