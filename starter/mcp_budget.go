@@ -25,7 +25,8 @@ func (c *call) openLedger(ctx context.Context) (*purse.Ledger, purse.Standing, e
 		if c.repos.has(entry.Repo) {
 			charge, err := c.charge(ctx, entry)
 			if err != nil {
-				return nil, purse.Standing{}, errors.Join(fmt.Errorf("count the run %s against the budget: %w", entry.Run, err), ledger.Close())
+				ledger.Close()
+				return nil, purse.Standing{}, fmt.Errorf("count the run %s against the budget: %w", entry.Run, err)
 			} else if charge.Lapsed(now) {
 				continue
 			}

@@ -87,11 +87,8 @@ func (c *call) readStatus(ctx context.Context, in statusInput) (runReport, error
 
 // await reports on a run once waiting longer would change nothing, or the time is up.
 func (c *call) await(ctx context.Context, id string, wait time.Duration) (runReport, error) {
-	for deadline := time.Now().Add(wait); ; {
-		v, root, err := c.find(ctx, id)
-		if err != nil {
-			return runReport{}, err
-		}
+	v, root, err := c.find(ctx, id)
+	for deadline := time.Now().Add(wait); err == nil; v, err = c.look(ctx, id) {
 		if !v.working || v.still() || !time.Now().Before(deadline) {
 			c.deliverIfAble(ctx, v)
 			return reportOf(v, root), nil
@@ -102,6 +99,7 @@ func (c *call) await(ctx context.Context, id string, wait time.Duration) (runRep
 			return runReport{}, ctx.Err()
 		}
 	}
+	return runReport{}, err
 }
 
 func (c *call) readDiff(ctx context.Context, in diffInput) (none diffResult, err error) {
@@ -136,9 +134,8 @@ func (c *call) readRuns(ctx context.Context, in runsInput) (none runsReport, err
 	ledger, standing, err := c.openLedger(ctx)
 	if err != nil {
 		return none, err
-	} else if err := ledger.Close(); err != nil {
-		return none, err
 	}
+	ledger.Close()
 	views, err := c.lookAtAll(ctx)
 	listed := runsReport{Version: run.Version, Repos: c.repos.roots(), Budget: standing, Runs: []runHeading{}}
 	for _, v := range views {

@@ -2,17 +2,11 @@ package starter
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/proofloop/proofloop/internal/background"
-	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/publish"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/trigger"
@@ -60,36 +54,21 @@ func (a *app) withOrigin(ctx context.Context, id string, edit func(*origin) erro
 	defer unlock()
 
 	var o origin
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &o)
-	}
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("read %s: %w", path, err)
-	}
-	if o.Version > run.Version {
-		return fault.Permanent("%s was written by a later proofloop (format %d): upgrade to open it", path, o.Version)
+	if err := home.Load(path, run.Version, &o); err != nil {
+		return err
 	}
 	before := o
 	if err := edit(&o); err != nil || o == before {
 		return err
 	}
-	return o.save(path)
-}
-
-func (o origin) save(path string) error {
-	data, err := json.Marshal(o)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600)
+	return home.Save(path, o)
 }
 
 // record makes a run known, and is called within withOrigin. The origin goes first: a command that is
 // killed in between then leaves no run, rather than one that cannot be found again or delivered.
 func (a *app) record(ctx context.Context, s run.Submission, from origin) error {
 	from.Version, s.Queue = run.Version, a.queue
-	if err := from.save(a.home.Run(s.ID, originFile)); err != nil {
+	if err := home.Save(a.home.Run(s.ID, originFile), from); err != nil {
 		return err
 	}
 	return run.Begin(s).Save(ctx, a.store)

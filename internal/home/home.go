@@ -43,7 +43,7 @@ func Open() (Home, error) {
 }
 
 // folders are all that a home has. Each is private to its user, whatever the home is.
-var folders = []string{"effort", "keys", "mcp", "repos", "results", "runs", "serve", "server", "store", tenantsFolder, "trusted"}
+var folders = []string{"keys", "mcp", "repos", "results", "runs", "serve", "server", "store", tenantsFolder, "trusted"}
 
 // keepPrivate closes a home to other users. A folder that has other things in it is not proofloop's to
 // change, and will do unless others could put their own folders in the place of its.

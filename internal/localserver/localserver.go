@@ -91,11 +91,10 @@ func (s Server) Use(ctx context.Context) (release func(), err error) {
 // Administer keeps other commands from changing the server's namespaces until done is called. Two that added
 // search attributes together could give one name two columns.
 func (s Server) Administer(ctx context.Context) (done func(), err error) {
-	lock := flock.New(s.path(adminLock))
-	if _, err := lock.TryLockContext(ctx, background.Poll); err != nil {
+	if done, err = background.Lock(ctx, s.path(adminLock)); err != nil {
 		return nil, fmt.Errorf("wait for another command to add its namespace: %w", err)
 	}
-	return func() { _ = lock.Close() }, nil
+	return done, nil
 }
 
 // touch notes that the server was in use just now.
@@ -105,11 +104,11 @@ func (s Server) touch() { _ = os.Chtimes(s.path(usersLock), time.Time{}, time.No
 func (s Server) Ensure(ctx context.Context) (info Info, started bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	turn := flock.New(s.path(startLock))
-	if _, err := turn.TryLockContext(ctx, background.Poll); err != nil {
+	unlock, err := background.Lock(ctx, s.path(startLock))
+	if err != nil {
 		return info, false, fmt.Errorf("wait for another command to start the server: %w", err)
 	}
-	defer turn.Close()
+	defer unlock()
 
 	var exited <-chan struct{}
 	for {

@@ -2,18 +2,12 @@ package purse
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
-
 	"github.com/proofloop/proofloop/internal/background"
-	"github.com/proofloop/proofloop/internal/fault"
+	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/run"
 )
@@ -31,48 +25,29 @@ type Ledger struct {
 	Version int     `json:"version"`
 	Entries []Entry `json:"grants"`
 
-	path string
-	lock *flock.Flock
+	path   string
+	unlock func()
 }
 
 // Open reads the ledger in a folder, and keeps everybody else from it until Close.
 func Open(ctx context.Context, dir string) (*Ledger, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	unlock, err := background.Lock(ctx, filepath.Join(dir, "ledger.lock"))
+	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{Version: run.Version, path: filepath.Join(dir, "ledger.json"), lock: flock.New(filepath.Join(dir, "ledger.lock"))}
-	if _, err := l.lock.TryLockContext(ctx, background.Poll); err != nil {
-		return nil, err
-	}
-	if err := l.read(); err != nil {
-		return nil, errors.Join(err, l.Close())
+	l := &Ledger{Version: run.Version, path: filepath.Join(dir, "ledger.json"), unlock: unlock}
+	if err := home.Load(l.path, run.Version, l); err != nil {
+		unlock()
+		return nil, fmt.Errorf("what is left of the budget is unknown: %w", err)
 	}
 	return l, nil
-}
-
-func (l *Ledger) read() error {
-	data, err := os.ReadFile(l.path)
-	if err == nil {
-		err = json.Unmarshal(data, l)
-	}
-	switch {
-	case err != nil && !errors.Is(err, os.ErrNotExist):
-		return fmt.Errorf("read %s, without which what is left of the budget is unknown: %w", l.path, err)
-	case l.Version > run.Version:
-		return fault.Permanent("%s was written by a later proofloop (format %d): upgrade to open it", l.path, l.Version)
-	}
-	return nil
 }
 
 // Add writes down a grant, with the entries as they now are.
 func (l *Ledger) Add(e Entry) error {
 	l.Entries = append(l.Entries, e)
-	data, err := json.Marshal(l)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(l.path, data, 0o600)
+	return home.Save(l.path, l)
 }
 
 // Close lets others have the ledger.
-func (l *Ledger) Close() error { return l.lock.Close() }
+func (l *Ledger) Close() { l.unlock() }

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
 
@@ -90,7 +89,7 @@ func (s signer) Sign(_ context.Context, data []byte) ([]byte, error) {
 // openSigner holds a lock, or two first runs would each make a key, and one's receipt never verify.
 func openSigner(ctx context.Context, h home.Home) (s signer, err error) {
 	path := filepath.Join(h.Keys(), "receipt.pem")
-	unlock, err := lock(ctx, path)
+	unlock, err := background.Lock(ctx, path+".lock")
 	if err != nil {
 		return s, err
 	}
@@ -126,16 +125,4 @@ func makeKey(path string) ([]byte, error) {
 	}
 	data := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 	return data, renameio.WriteFile(path, data, 0o600)
-}
-
-// lock waits until no other process is changing the file at path.
-func lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	held := flock.New(path + ".lock")
-	if _, err := held.TryLockContext(ctx, background.Poll); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", path, err)
-	}
-	return func() { _ = held.Close() }, nil
 }

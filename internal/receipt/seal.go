@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/proofloop/proofloop/internal/background"
 	"github.com/proofloop/proofloop/internal/evidence"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/home"
@@ -100,7 +101,7 @@ func revise(ctx context.Context, h home.Home, id string, edit func(*Receipt) (*R
 	if err != nil {
 		return err
 	}
-	unlock, err := lock(ctx, Path(h, id))
+	unlock, err := background.Lock(ctx, Path(h, id)+".lock")
 	if err != nil {
 		return err
 	}

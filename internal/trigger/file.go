@@ -2,17 +2,12 @@ package trigger
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/proofloop/proofloop/internal/background"
-	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/run"
 )
@@ -22,14 +17,8 @@ func docketPath(h home.Home) string { return filepath.Join(h.Serve(), "docket.js
 // Read gives a home's docket as it was last saved.
 func Read(h home.Home) (*Docket, error) {
 	d := &Docket{Version: run.Version}
-	data, err := os.ReadFile(docketPath(h))
-	if err == nil {
-		err = json.Unmarshal(data, d)
-	}
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("read %s: %w", docketPath(h), err)
-	} else if d.Version > run.Version {
-		return nil, fault.Permanent("%s was written by a later proofloop (format %d): upgrade to open it", docketPath(h), d.Version)
+	if err := home.Load(docketPath(h), run.Version, d); err != nil {
+		return nil, err
 	}
 	return d, nil
 }
@@ -47,12 +36,8 @@ func Edit(ctx context.Context, h home.Home, edit func(*Docket) error) error {
 	}
 	before, _ := json.Marshal(d)
 	refusal := edit(d)
-	after, err := json.Marshal(d)
-	if err == nil && !bytes.Equal(before, after) {
-		err = renameio.WriteFile(docketPath(h), after, 0o600)
-	}
-	if err != nil {
-		return err
+	if after, err := json.Marshal(d); err != nil || !bytes.Equal(before, after) {
+		return cmp.Or(home.Save(docketPath(h), d), refusal)
 	}
 	return refusal
 }
