@@ -19,7 +19,7 @@ import (
 	"github.com/proofloop/proofloop/workers"
 )
 
-// reapInterval is how long a worker keeps a sandbox whose run has ended, or gone on, on another.
+// reapInterval is how often a worker looks for a sandbox whose run has ended, or gone on, on another.
 const reapInterval = 5 * time.Second
 
 // duty is a worker's terms.
@@ -117,13 +117,9 @@ func (a *app) worker(ctx context.Context, duty duty) error {
 
 // keepYard removes the home's orphans, now and from time to time, until the worker is to stop.
 func (a *app) keepYard(ctx context.Context, backend sandbox.Backend, member *workers.Member) error {
-	yard := tidy.Yard{Home: a.home, Store: a.store, Backend: backend, Works: member.Works}
+	keeper := tidy.Keeper{Yard: tidy.Yard{Home: a.home, Store: a.store, Backend: backend, Works: member.Works}}
 	for said := ""; ; {
-		listed, err := yard.Sandboxes(ctx)
-		var removed []tidy.Orphan
-		if err == nil {
-			removed, err = yard.Reap(ctx, listed)
-		}
+		removed, err := keeper.Round(ctx)
 		for _, orphan := range removed {
 			a.tell(fmt.Sprintf("removed the sandbox %.12s of %s: %s", orphan.ID, orphan.Run, orphan.Why))
 		}

@@ -56,10 +56,14 @@ func (y Yard) Orphans(ctx context.Context, listed []sandbox.Listed) (orphans []O
 // Reap removes the orphans among listed.
 func (y Yard) Reap(ctx context.Context, listed []sandbox.Listed) ([]Orphan, error) {
 	orphans, err := y.Orphans(ctx, listed)
+	return orphans, errors.Join(err, y.remove(ctx, orphans))
+}
+
+func (y Yard) remove(ctx context.Context, orphans []Orphan) (err error) {
 	for _, orphan := range orphans {
 		err = errors.Join(err, y.Backend.Remove(ctx, orphan.ID))
 	}
-	return orphans, err
+	return err
 }
 
 func (y Yard) forsaken(ctx context.Context, box sandbox.Listed) (why string, err error) {
