@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +18,7 @@ import (
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/forge"
 	"github.com/proofloop/proofloop/internal/money"
+	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/results"
 	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/trigger"
@@ -91,14 +91,14 @@ func (r *reception) checkFiles() error {
 	for i, served := range r.File.Repos {
 		if err := r.Forge.Allows(served.Deliver); err != nil {
 			return r.File.Errorf(fmt.Sprintf("repos[%d].deliver", i), "%w", err)
-		} else if _, err := activities.Rules(served.Contract, trigger.Event{}); err != nil {
+		} else if err := vetServed(served.Contract); err != nil {
 			return r.File.Errorf(fmt.Sprintf("repos[%d].contract", i), "%w", err)
 		}
 	}
 	for i, s := range r.File.Schedules {
 		var err error
 		if s.Bench == "" {
-			_, err = activities.Rules(s.Contract, trigger.Event{})
+			err = vetServed(s.Contract)
 		} else if b, unread := contract.ReadBenchmark(s.Bench); unread != nil {
 			err = unread
 		} else if _, err = results.Read(s.Baseline); len(b.Arms) > 1 {
@@ -109,6 +109,17 @@ func (r *reception) checkFiles() error {
 		}
 	}
 	return nil
+}
+
+// vetServed holds a contract to this shell's keys and secrets, which cannot change while the server runs.
+func vetServed(path string) error {
+	c, err := activities.Rules(path, trigger.Event{})
+	if err != nil {
+		return err
+	} else if len(c.Ladder) == 0 {
+		c.Ladder = []contract.Rung{{Agent: contract.Builtin}}
+	}
+	return plan.Vet(c, os.Getenv)
 }
 
 // open begins to take events, once there is a worker for their runs.
@@ -168,7 +179,7 @@ func (r *reception) announce(address net.Addr) {
 		r.tell(fmt.Sprintf("repo %s · %s a day · delivers %s", served.Name, money.USD(*served.DailyBudget), served.Deliver))
 	}
 	for _, s := range r.File.Schedules {
-		r.tell(strings.TrimSpace(fmt.Sprintf("schedule %s · %s %s", s.Name, s.Cron, cmp.Or(s.Timezone, "UTC"))))
+		r.tell(fmt.Sprintf("schedule %s · %s %s", s.Name, s.Cron, cmp.Or(s.Timezone, "UTC")))
 	}
 	if r.secret == "" {
 		r.tell(fmt.Sprintf("warning: %s is not set, so /github is off", forge.SecretEnv))
