@@ -1,18 +1,14 @@
 package starter
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/proofloop/proofloop/internal/background"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/run"
-	"github.com/proofloop/proofloop/internal/text"
 	"github.com/proofloop/proofloop/internal/trigger"
 )
 
@@ -49,22 +45,12 @@ func (a *app) listFailed(context.Context, []string) error {
 	if err != nil {
 		return err
 	}
-	events := []failedEvent{}
+	events, rows := []failedEvent{}, [][]string{{"EVENT", "FAILED", "REPO", "ERROR"}}
 	for _, f := range d.Failed {
 		events = append(events, failedEvent{run.Version, f})
+		rows = append(rows, []string{f.ID, f.At.Local().Format("2006-01-02 15:04"), f.Repo, f.Error})
 	}
-	return a.result(events, func() {
-		if len(events) == 0 {
-			a.tell("no event has failed")
-			return
-		}
-		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "EVENT\tFAILED\tREPO\tERROR")
-		for _, f := range events {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", f.ID, f.At.Local().Format("2006-01-02 15:04"), text.Line(cmp.Or(f.Repo, "-"), 100), text.Line(f.Error, 300))
-		}
-		table.Flush()
-	})
+	return a.result(events, func() { a.showEvents(rows, "no event has failed") })
 }
 
 func (a *app) retryFailed(ctx context.Context, ids []string) error {

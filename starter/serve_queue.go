@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -50,26 +49,29 @@ func (a *app) listQueue(context.Context, []string) error {
 	if err != nil {
 		return err
 	}
-	events := []queuedEvent{}
-	for _, e := range d.Open {
-		if e.Seat == nil {
-			events = append(events, queuedEvent{run.Version, e.Case, "waiting", 0})
-		} else {
-			events = append(events, queuedEvent{run.Version, e.Case, "working", e.Seat.Grant})
+	events, rows := []queuedEvent{}, [][]string{{"EVENT", "STATE", "RESERVED", "REPO", "BRANCH"}}
+	for _, open := range d.Open {
+		e := queuedEvent{Version: run.Version, Case: open.Case, State: "waiting"}
+		if open.Seat != nil {
+			e.State, e.Grant = "working", open.Seat.Grant
+		}
+		events, rows = append(events, e), append(rows, []string{e.ID, e.State, e.Grant.String(), e.Repo, e.Branch})
+	}
+	return a.result(events, func() { a.showEvents(rows, "the queue is empty") })
+}
+
+// showEvents prints a heading and its rows, whose cells may have come from a payload.
+func (a *app) showEvents(rows [][]string, ifNone string) {
+	if len(rows) == 1 {
+		a.tell(ifNone)
+		return
+	}
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = text.Line(cmp.Or(cell, "-"), 300)
 		}
 	}
-	return a.result(events, func() {
-		if len(events) == 0 {
-			a.tell("the queue is empty")
-			return
-		}
-		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "EVENT\tSTATE\tRESERVED\tREPO\tBRANCH")
-		for _, e := range events {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", e.ID, e.State, e.Grant, text.Line(cmp.Or(e.Repo, "-"), 100), text.Line(cmp.Or(e.Branch, "-"), 100))
-		}
-		table.Flush()
-	})
+	fmt.Fprint(a.stdout, text.Columns(rows))
 }
 
 // forgetEvents leaves an open event on the docket for its workflow to close, since that charges what it has spent.

@@ -68,12 +68,13 @@ func (r *reception) receive(ctx context.Context, n forge.Notice) answer {
 		n.Ignored = "this server has no token with which to check the comment's author"
 	}
 	a := ignored(n.Ignored)
+	n.Event.Text = r.Forge.Redact(n.Event.Text)
 	var overtaken []string
 	err := trigger.Edit(ctx, r.home, func(d *trigger.Docket) (err error) {
 		if n.Branch != "" {
 			overtaken = d.Hear(n.Repo, n.Branch, n.Commit)
 		}
-		if n.Event.Text = r.Forge.Redact(n.Event.Text); n.Ignored == "" {
+		if n.Ignored == "" {
 			a, err = r.admit(ctx, d, trigger.CaseOf(n.Workflow, n.Event))
 		}
 		return err
