@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proofloop/proofloop/internal/census"
 	"github.com/proofloop/proofloop/internal/effort"
 	"github.com/proofloop/proofloop/internal/fault"
 	"github.com/proofloop/proofloop/internal/report"
@@ -34,21 +36,21 @@ func (a *app) calibrate(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	estimates := map[string]*effort.Estimate{}
+	samples, works := map[string]effort.Sample{}, census.Works(receipts)
 	for _, r := range receipts {
-		estimates[r.RunID] = r.Effort
+		samples[r.RunID] = effort.Sample{Estimate: r.Effort, Work: cmp.Or(works[r], r).RunID}
 	}
 	rows, err := readSheet(name, func(run string) (string, bool) {
-		if _, exact := estimates[run]; !exact { // a spreadsheet capitalises what is typed into it
+		if _, exact := samples[run]; !exact { // a spreadsheet capitalises what is typed into it
 			run = strings.ToLower(run)
 		}
-		_, found := estimates[run]
+		_, found := samples[run]
 		return run, found
 	})
 	if err != nil {
 		return fault.BadInput("read %s: %w", name, err)
 	}
-	c := effort.Calibrate(rows, estimates)
+	c := effort.Calibrate(rows, samples)
 	a.tellSkipped(c.Skipped)
 	if len(c.Fits) == 0 {
 		return fault.BadInput("no row of %s has hours for a run with an estimate, so the calibration is as it was", name)

@@ -2,12 +2,10 @@ package census
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/proofloop/proofloop/internal/effort"
 	"github.com/proofloop/proofloop/internal/money"
-	"github.com/proofloop/proofloop/internal/plan"
 	"github.com/proofloop/proofloop/internal/receipt"
 	"github.com/proofloop/proofloop/internal/run"
 )
@@ -52,7 +50,7 @@ type Sum struct {
 // Return sums the runs begun since a time. It needs the earlier receipts too, to know what has been counted before.
 func Return(receipts []*receipt.Receipt, since time.Time, rate *money.USD) ROI {
 	roi := ROI{Version: run.Version, Total: &Sum{Label: effort.Uncalibrated}, Rate: rate, Unreadable: []string{}, Caveat: caveat}
-	months, counted := map[string]*Sum{}, distinct(receipts)
+	months, works := map[string]*Sum{}, Works(receipts)
 	for _, r := range receipts {
 		if r.StartedAt.Before(since) {
 			continue
@@ -62,8 +60,8 @@ func Return(receipts []*receipt.Receipt, since time.Time, rate *money.USD) ROI {
 		}
 		month := r.StartedAt.UTC().Format("2006-01")
 		months[month] = cmp.Or(months[month], &Sum{Month: month, Label: effort.Uncalibrated})
-		months[month].add(r, counted[r], rate)
-		roi.Total.add(r, counted[r], rate)
+		months[month].add(r, works[r] == r, rate)
+		roi.Total.add(r, works[r] == r, rate)
 	}
 	roi.Months = sorted(months, func(a, b *Sum) int { return cmp.Compare(a.Month, b.Month) })
 	return roi
@@ -87,36 +85,4 @@ func (s *Sum) add(r *receipt.Receipt, counts bool, rate *money.USD) {
 
 func plus(sum *float64, hours float64) *float64 {
 	return new(effort.Round(*cmp.Or(sum, new(0.0)) + hours))
-}
-
-// distinct picks one run for each piece of work. Where two may be the same, it takes them to be, so the sum errs low.
-func distinct(receipts []*receipt.Receipt) map[*receipt.Receipt]bool {
-	estimated := slices.DeleteFunc(slices.Clone(receipts), func(r *receipt.Receipt) bool { return r.Of != "" || !r.Effort.Known() })
-	slices.SortFunc(estimated, precedence)
-	counted, seen := map[*receipt.Receipt]bool{}, map[[3]string]bool{}
-	for _, r := range estimated {
-		marks, files := [][3]string{{"tree", r.Tree.V}, {"change", r.Effort.Change.Hash}}, [][3]string{}
-		for _, name := range r.Effort.Change.Paths {
-			files = append(files, [3]string{"file", r.BaseTree, name})
-		}
-		if r.Review == nil { // another fix for the same failure
-			marks = append(marks, [3]string{"task", r.BaseTree, plan.Hash([]any{r.Checks, r.Objective})})
-		} else { // a branch that has grown since it was last verified, or since a repair made it
-			marks = append(marks, files...)
-		}
-		counted[r] = !slices.ContainsFunc(marks, func(mark [3]string) bool { return seen[mark] })
-		for _, mark := range slices.Concat(marks, files) {
-			seen[mark] = true
-		}
-	}
-	return counted
-}
-
-// precedence puts first the repair that first did the work, and of a branch's reviews the last, which saw all of it.
-func precedence(a, b *receipt.Receipt) int {
-	order := cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.RunID, b.RunID))
-	if a.Review != nil {
-		order = -order
-	}
-	return cmp.Or(count(a.Review != nil)-count(b.Review != nil), order)
 }

@@ -36,6 +36,7 @@ func TestWorkThatRunsShareCountsOnce(t *testing.T) {
 		"it is rebased":               {func(a, b *receipt.Receipt) { verifies(b); b.BaseTree, b.Effort.Change = "later", a.Effort.Change }, 1},
 		"a failure is fixed twice":    {func(a, b *receipt.Receipt) { b.Objective = a.Objective }, 1},
 		"two failures in one file":    {func(a, b *receipt.Receipt) { b.Effort.Change.Paths = a.Effort.Change.Paths }, 3},
+		"two comments on one commit":  {func(a, b *receipt.Receipt) { a.Recipe, b.Recipe, b.Objective = run.Amend, run.Amend, a.Objective }, 3},
 		"a branch grows":              {func(a, b *receipt.Receipt) { verifies(a); verifies(b); b.Effort.Change.Paths = []string{"b", "a"} }, 2},
 		"a trial hides no real work":  {func(a, b *receipt.Receipt) { a.Of, b.Tree = "bench", a.Tree }, 2},
 	} {

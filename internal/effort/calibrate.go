@@ -42,14 +42,20 @@ type Skip struct {
 	Why  string `json:"why"`
 }
 
+// Sample is a run's estimate. Work is the same for runs of the same piece of work.
+type Sample struct {
+	*Estimate
+	Work string
+}
+
 // Calibrate compares recorded hours with the estimates of their runs. It fits no parameter to them, so the error
 // is not flattered by being measured on the same rows.
-func Calibrate(rows []Row, estimates map[string]*Estimate) Calibration {
+func Calibrate(rows []Row, samples map[string]Sample) Calibration {
 	c := Calibration{run.Version, Threshold, LeastRows, []Fit{}, []Skip{}}
 	ratios, seen := map[Estimator][]float64{}, map[[2]string]string{}
 	for _, row := range rows {
 		why := ""
-		switch e, found := estimates[row.Run]; {
+		switch e, found := samples[row.Run]; {
 		case !found:
 			why = "this home has no receipt of such a run"
 		case row.Hours == nil:
@@ -57,9 +63,9 @@ func Calibrate(rows []Row, estimates map[string]*Estimate) Calibration {
 		case !e.Known():
 			why = "the run has no estimate"
 		default:
-			work := [2]string{e.Model.V, e.Change.Hash}
-			if first, again := seen[work]; again { // one change, run ten times, is not ten pieces of evidence
-				why = "it is the same change as run " + first
+			work := [2]string{e.Model.V, e.Work}
+			if first, again := seen[work]; again { // one failure, fixed ten times, is not ten pieces of evidence
+				why = "it is the same work as run " + first
 				break
 			}
 			seen[work], ratios[e.Estimator] = row.Run, append(ratios[e.Estimator], math.Log(*e.Hours / *row.Hours))

@@ -85,21 +85,21 @@ func TestAReplyIsThreeNumbersInOrderAtItsEnd(t *testing.T) {
 }
 
 // sheetOf makes a run of one estimated hour for each ratio of estimated to recorded hours.
-func sheetOf(estimates map[string]*Estimate, model string, ratios ...float64) (rows []Row) {
+func sheetOf(estimates map[string]Sample, model string, ratios ...float64) (rows []Row) {
 	for i, ratio := range ratios {
 		id := fmt.Sprint(model, i)
-		estimates[id] = Of(Work{Change: id}, &run.Estimation{Model: model, Hours: &run.Hours{Likely: 1}, Revision: Revision})
+		estimates[id] = Sample{Of(Work{}, &run.Estimation{Model: model, Hours: &run.Hours{Likely: 1}, Revision: Revision}), id}
 		rows = append(rows, Row{Run: id, Hours: new(1 / ratio)})
 	}
 	return rows
 }
 
 func TestEachEstimatorNeedsEnoughRowsAndASmallError(t *testing.T) {
-	estimates := map[string]*Estimate{"old": nil, "blocked": Unknown("")}
+	estimates := map[string]Sample{"old": {}, "blocked": {Estimate: Unknown("")}}
 	rows := sheetOf(estimates, "close", 1.9, 1.9, 1.9, 1.9, 1.9, 1.9, 1.9, 1.9, 1.9, 1.9)
 	rows = append(rows, sheetOf(estimates, "few", 1, 1, 1, 1, 1, 1, 1, 1, 1)...)
 	rows = append(rows, sheetOf(estimates, "wild", 4, .25, 4, .25, 4, .25, 4, .25, 4, .25)...)
-	estimates["again"], estimates["blank"] = estimates["few0"], Of(Work{}, nil)
+	estimates["again"], estimates["blank"] = estimates["few0"], Sample{Estimate: Of(Work{}, nil)}
 	for _, id := range []string{"again", "old", "blocked", "stranger"} {
 		rows = append(rows, Row{Run: id, Hours: new(1.0)})
 	}
