@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -93,6 +94,8 @@ func (r *reception) checkFiles() error {
 			return r.File.Errorf(fmt.Sprintf("repos[%d].deliver", i), "%w", err)
 		} else if err := vetServed(served.Contract); err != nil {
 			return r.File.Errorf(fmt.Sprintf("repos[%d].contract", i), "%w", err)
+		} else if _, err := os.Stat(served.Clone); filepath.IsAbs(served.Clone) && err != nil {
+			return r.File.Errorf(fmt.Sprintf("repos[%d].clone", i), "%w", err)
 		}
 	}
 	for i, s := range r.File.Schedules {

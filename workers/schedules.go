@@ -23,7 +23,7 @@ func ScheduleID(queue string, s contract.Schedule) string { return queue + "-" +
 
 // Schedule makes a Temporal Schedule, or brings it up to date. One that a person has paused stays so.
 func (c *Client) Schedule(ctx context.Context, queue string, s contract.Schedule) error {
-	spec := client.ScheduleSpec{CronExpressions: []string{s.Cron}, TimeZoneName: s.Timezone}
+	spec := client.ScheduleSpec{CronExpressions: s.Crons(), TimeZoneName: s.Timezone}
 	action := &client.ScheduleWorkflowAction{
 		ID: trigger.ScheduledWorkflow(s.Name), TaskQueue: queue, WorkflowTaskTimeout: workflowTaskTimeout, Workflow: workflows.Trigger,
 		Args: []any{trigger.Event{Kind: trigger.Scheduled, Schedule: s.Name, Repo: s.Repo, Branch: s.Branch}},

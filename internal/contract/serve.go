@@ -9,10 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/robfig/cron/v3"
 
 	"github.com/proofloop/proofloop/internal/money"
 )
@@ -56,20 +54,6 @@ type Served struct {
 	DailyBudget *Dollars `yaml:"daily_budget_usd"`
 }
 
-// Schedule is a repair of a Repo, or a Bench, at set times.
-type Schedule struct {
-	Name     string `yaml:"name"`
-	Cron     string `yaml:"cron"`
-	Timezone string `yaml:"timezone"`
-
-	Repo     string `yaml:"repo"`
-	Branch   string `yaml:"branch"`
-	Contract string `yaml:"contract"`
-
-	Bench    string `yaml:"bench"`
-	Baseline string `yaml:"baseline"`
-}
-
 // Watches reports whether a failure on a branch is to be repaired.
 func (r Served) Watches(branch string) bool {
 	return r.Branches == nil || slices.ContainsFunc(r.Branches, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, branch) })
@@ -81,14 +65,6 @@ func (s *Serve) Repo(name string) (Served, bool) {
 		return s.Repos[i], true
 	}
 	return Served{}, false
-}
-
-// Schedule finds a schedule.
-func (s *Serve) Schedule(name string) (Schedule, bool) {
-	if i := slices.IndexFunc(s.Schedules, func(one Schedule) bool { return strings.EqualFold(one.Name, name) }); i >= 0 {
-		return s.Schedules[i], true
-	}
-	return Schedule{}, false
 }
 
 // ReadServe reads and validates the file, but none that it names.
@@ -135,7 +111,7 @@ func (s *Serve) settleRepo(i int) error {
 	r, key := &s.Repos[i], fmt.Sprintf("repos[%d]", i)
 	address, _ := url.Parse(r.Clone)
 	switch {
-	case !IsRepoName(r.Name):
+	case !IsRepoName(r.Name) || strings.HasSuffix(r.Name, ".git"):
 		return s.Errorf(key+".name", "a repo's name must be OWNER/NAME, as on GitHub, not %q", r.Name)
 	case slices.ContainsFunc(s.Repos[:i], func(other Served) bool { return strings.EqualFold(other.Name, r.Name) }):
 		return s.Errorf(key+".name", "%s is listed twice", r.Name)
@@ -143,8 +119,12 @@ func (s *Serve) settleRepo(i int) error {
 		return s.Errorf(key, "%s needs a contract, which is a file of yours: the one in an event's tree is never used", r.Name)
 	case address != nil && address.User != nil && strings.HasPrefix(address.Scheme, "http"):
 		return s.Errorf(key+".clone", "clone must have no login in it, which git would keep in a file: set GITHUB_TOKEN")
-	case slices.ContainsFunc(r.Branches, func(pattern string) bool { return !doublestar.ValidatePattern(pattern) }):
-		return s.Errorf(key+".branches", "branches must be names, or patterns such as release/*")
+	case r.Branches != nil && len(r.Branches) == 0:
+		return s.Errorf(key+".branches", "branches is empty: name some, or leave it out for all")
+	case slices.ContainsFunc(r.Branches, func(pattern string) bool {
+		return !doublestar.ValidatePattern(pattern) || strings.HasPrefix(pattern, "refs/")
+	}):
+		return s.Errorf(key+".branches", "branches must be names with no refs/heads/, or patterns such as release/*")
 	}
 	if !isURL(r.Clone) {
 		r.Clone = s.absolute(r.Clone)
@@ -152,37 +132,6 @@ func (s *Serve) settleRepo(i int) error {
 	r.Contract, r.DailyBudget = s.absolute(r.Contract), cmp.Or(r.DailyBudget, s.DailyBudget)
 	return nil
 }
-
-func (s *Serve) settleSchedule(i int) error {
-	one, key := &s.Schedules[i], fmt.Sprintf("schedules[%d]", i)
-	served, known := s.Repo(one.Repo)
-	one.Cron = strings.TrimSpace(one.Cron)
-	_, unknownZone := time.LoadLocation(one.Timezone)
-	switch _, unread := cron.ParseStandard(sunday.ReplaceAllString(one.Cron, "${1}6")); {
-	case !plainName.MatchString(one.Name):
-		return s.Errorf(key+".name", "a schedule needs a name of at most 50 letters, digits, - and _, not %q", one.Name)
-	case slices.ContainsFunc(s.Schedules[:i], func(other Schedule) bool { return strings.EqualFold(other.Name, one.Name) }):
-		return s.Errorf(key+".name", "the name %q is taken by another schedule", one.Name)
-	case unread != nil:
-		return s.Errorf(key+".cron", `cron must be like "0 3 * * *", "@daily" or "@every 6h": %w`, unread)
-	case unknownZone != nil || one.Timezone == "Local":
-		return s.Errorf(key+".timezone", "timezone must be a name such as Europe/Paris, not %q", one.Timezone)
-	case (one.Repo == "") == (one.Bench == ""):
-		return s.Errorf(key, "a schedule has either a repo to repair, or a bench to run")
-	case one.Bench != "" && (one.Baseline == "" || one.Branch+one.Contract != ""):
-		return s.Errorf(key, "a schedule with a bench takes a baseline, which is a results file, and no branch or contract")
-	case one.Repo != "" && !known:
-		return s.Errorf(key+".repo", "%s is not listed under repos", one.Repo)
-	case one.Repo != "" && one.Baseline != "":
-		return s.Errorf(key+".baseline", "a baseline is for a schedule with a bench")
-	}
-	one.Repo, one.Contract = served.Name, cmp.Or(s.absolute(one.Contract), served.Contract)
-	one.Bench, one.Baseline = s.absolute(one.Bench), s.absolute(one.Baseline)
-	return nil
-}
-
-// sunday matches a 7 that ends the days of the week. Temporal takes that, and the parser that checks the rest does not.
-var sunday = regexp.MustCompile(`([ ,-])7$`)
 
 func (s *Serve) absolute(path string) string {
 	if path != "" {

@@ -43,6 +43,10 @@ func TestMistakesInAServeFileAreNamed(t *testing.T) {
 		"repos: [{name: a/b, deliver: [pull]}]": "deliver takes branch, push, pull_request, comment",
 		"repos: [{name: a/b, contract: c}, {name: A/B, contract: c}]":          "listed twice",
 		"repos: [{name: a/b, contract: c, clone: 'https://token@host/a/b'}]":   "no login",
+		"repos: [{name: a/b.git, contract: c}]":                                "OWNER/NAME",
+		"repos: [{name: a/b, contract: c, branches: []}]":                      "branches is empty",
+		"repos: [{name: a/b, contract: c, branches: [refs/heads/main]}]":       "no refs/heads/",
+		repos + "schedules: [{name: n, cron: 0 3 31 2 *, repo: a/b}]":          "never comes",
 		repos + "schedules: [{name: n, cron: nightly, repo: a/b}]":             "cron must be",
 		repos + "schedules: [{name: n, cron: '@daily', repo: a/c}]":            "not listed",
 		repos + "schedules: [{name: n, cron: '@daily', bench: b}]":             "takes a baseline",
@@ -52,5 +56,18 @@ func TestMistakesInAServeFileAreNamed(t *testing.T) {
 		_, err := readServe(t, text)
 		require.ErrorContains(t, err, want, text)
 		assert.True(t, fault.IsBadInput(err))
+	}
+}
+
+func TestEitherKindOfDayFiresASchedule(t *testing.T) {
+	for line, want := range map[string][]string{
+		"0 3 1,15 * MON": {"0 3 1,15 * *", "0 3 * * MON"},
+		"0 3 1 1-6  5":   {"0 3 1 1-6  *", "0 3 * 1-6  5"},
+		"0 3 */2 * MON":  {"0 3 */2 * MON"},
+		"0 3 * 1 1":      {"0 3 * 1 1"},
+		"0 3 1 1 *":      {"0 3 1 1 *"},
+		"@every 6h":      {"@every 6h"},
+	} {
+		assert.Equal(t, want, Schedule{Cron: line}.Crons())
 	}
 }
