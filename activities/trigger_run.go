@@ -60,7 +60,7 @@ func (t *Triggers) planRepair(ctx context.Context, c trigger.Case, terms terms, 
 	case err != nil:
 		return err
 	case s != nil && s.Outcome.V == run.BudgetExhausted && seat.Budget() <= s.Limits.Budget:
-		return fault.Permanent("the %s that is left of the daily budget of %s is no more than its run had", seat.Grant, c.Repo)
+		return fault.Permanent("the daily budget of %s has %s left, too little to raise the run's budget above the %s that it ran out on", c.Repo, seat.Grant, s.Limits.Budget)
 	case s != nil:
 		return t.Submitter.Reopen(ctx, seat.Run, terms.Contract, seat.Budget())
 	}
@@ -75,6 +75,8 @@ func (t *Triggers) planRepair(ctx context.Context, c trigger.Case, terms terms, 
 	}
 	defer m.Close()
 	if err := m.CheckOut(ctx, c.Commit); err != nil {
+		return err
+	} else if err := t.noteScheduled(ctx, c, terms, seat.Run); err != nil {
 		return err
 	}
 	t.say(c, fmt.Sprintf("starting on %s at %.12s, with %s", c.Branch, c.Commit, seat.Budget()))

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/proofloop/proofloop/internal/contract"
+	"github.com/proofloop/proofloop/internal/home"
 	"github.com/proofloop/proofloop/internal/money"
 	"github.com/proofloop/proofloop/internal/run"
 	"github.com/proofloop/proofloop/internal/store"
@@ -56,6 +57,42 @@ func TestAnEventNeedsMoneyOnlyForWorkThatItHasNotHad(t *testing.T) {
 			require.NoError(t, err)
 			test.want.Daily = 20 * dollar
 			assert.Equal(t, test.want, need)
+		})
+	}
+}
+
+func TestAScheduleDoesNotPayTwiceForOneFailure(t *testing.T) {
+	rules := terms{Served: contract.Served{Contract: filepath.Join(t.TempDir(), "fares.yaml")}}
+	rewrite := func(text string) { require.NoError(t, os.WriteFile(rules.Contract, []byte(text), 0o600)) }
+	for name, test := range map[string]struct {
+		last    run.Outcome
+		since   func(*trigger.Case)
+		skipped bool
+	}{
+		"verified":         {run.Verified, func(*trigger.Case) {}, true},
+		"blocked":          {run.Blocked, func(*trigger.Case) {}, true},
+		"checks passed":    {run.NotReproduced, func(*trigger.Case) {}, false},
+		"broken":           {run.Failed, func(*trigger.Case) {}, false},
+		"retried":          {run.Verified, func(c *trigger.Case) { c.Again = true }, false},
+		"another commit":   {run.Verified, func(c *trigger.Case) { c.Commit = "b" }, false},
+		"another schedule": {run.Verified, func(c *trigger.Case) { c.Schedule = "weekly" }, false},
+		"another contract": {run.Blocked, func(*trigger.Case) { rewrite("revised") }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, err := store.Open(t.TempDir())
+			require.NoError(t, err)
+			last := run.Begin(run.Submission{ID: "last"})
+			last.State, last.Ending = run.Ended, run.End(test.last, "")
+			require.NoError(t, last.Save(t.Context(), s))
+
+			rewrite("first")
+			triggers := &Triggers{Base: &Activities{Store: s, Home: home.Home(t.TempDir())}}
+			event := trigger.Case{Event: trigger.Event{Kind: trigger.Scheduled, Schedule: "nightly", Commit: "a"}}
+			require.NoError(t, triggers.noteScheduled(t.Context(), event, rules, last.ID))
+			test.since(&event)
+			why, err := triggers.alreadyTried(t.Context(), event, rules)
+			require.NoError(t, err)
+			assert.Equal(t, test.skipped, why != "", why)
 		})
 	}
 }

@@ -41,6 +41,9 @@ func (t *Triggers) VetEvent(ctx context.Context, c trigger.Case) (v Vetting, err
 		defer m.Close()
 		if err := locate(ctx, m, &v.Event); err != nil {
 			return err
+		} else if v.Why, err = t.alreadyTried(ctx, v.Case, terms); v.Why != "" || err != nil {
+			v.Fate = trigger.Ignored
+			return err
 		}
 		err = t.docket(ctx, func(d *trigger.Docket) error {
 			if e := d.Ensure(c); c.Kind != trigger.Failure { // which has nothing to learn, and may have moved

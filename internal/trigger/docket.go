@@ -22,7 +22,14 @@ type Docket struct {
 	Open      []Entry             `json:"open,omitempty"`      // oldest first
 	Failed    []Failed            `json:"failed,omitempty"`
 	Charges   []Charge            `json:"charges,omitempty"`
-	Heard     map[string][]string `json:"heard,omitempty"` // commits that GitHub has told of, by repo
+	Heard     map[string][]string `json:"heard,omitempty"`  // commits that GitHub has told of, by repo
+	Latest    map[string]Repair   `json:"latest,omitempty"` // of each schedule, by its name
+}
+
+// Repair is a schedule's run, with a hash of the commit and the contract that it was Of.
+type Repair struct {
+	Run string `json:"run_id"`
+	Of  string `json:"of"`
 }
 
 // Entry is an open event.
