@@ -94,7 +94,7 @@ func (r *reception) admit(ctx context.Context, d *trigger.Docket, c trigger.Case
 	duplicate := answer{code: http.StatusOK, Status: "duplicate", Event: c.ID}
 	if d.Repeat(c); d.Knows(c.ID) {
 		return duplicate, nil
-	} else if len(d.Open) >= int(r.File.Queue) {
+	} else if !d.HasRoom(c, int(r.File.Queue)) {
 		if _, completed := r.client.Closed(ctx, c.Workflow); completed {
 			return duplicate, nil
 		}

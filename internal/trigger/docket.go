@@ -99,6 +99,15 @@ func (d *Docket) failed(id string) *Failed {
 // Knows reports whether an event is open or has failed.
 func (d *Docket) Knows(id string) bool { return d.Entry(id) != nil || d.failed(id) != nil }
 
+// HasRoom reports whether a queue of some length can take an event. A failure may come in beside one of its branch,
+// since one of the two is about to be superseded: to turn away the newer would leave the branch with no repair.
+func (d *Docket) HasRoom(c Case, length int) bool {
+	rival := func(e Entry) bool {
+		return e.Kind == Failure && c.Kind == Failure && strings.EqualFold(e.Repo, c.Repo) && e.Branch == c.Branch
+	}
+	return len(d.Open) < length || len(d.Open) < 2*length && slices.ContainsFunc(d.Open, rival)
+}
+
 // Awaits reports whether a run is that of an event that is open or has failed.
 func (d *Docket) Awaits(run string) bool {
 	return d.Knows(run) || d.Knows(run[:max(0, strings.LastIndexByte(run, '-'))]) // as RunID makes them

@@ -131,6 +131,19 @@ func TestAnEventKeepsItsOtherBranchesWhileItHasFailed(t *testing.T) {
 	assert.Empty(t, d.Failed)
 }
 
+func TestAFullQueueTakesOnlyAFailureThatReplacesAnother(t *testing.T) {
+	d, newer, elsewhere, comment := &Docket{}, caseIn("A/a", "new"), caseIn("a/a", "elsewhere"), caseIn("a/a", "comment")
+	elsewhere.Branch, comment.Kind = "other", Comment
+	d.Enter(caseIn("a/a", "old"))
+	assert.True(t, d.HasRoom(elsewhere, 2))
+	assert.True(t, d.HasRoom(newer, 1))
+	for _, c := range []Case{elsewhere, comment, caseIn("a/b", "foreign")} {
+		assert.False(t, d.HasRoom(c, 1), c.ID)
+	}
+	d.Enter(newer)
+	assert.False(t, d.HasRoom(caseIn("a/a", "newest"), 1), "the queue is still bounded")
+}
+
 func TestNewsOfABranchReachesOnlyWhatItMaySupersede(t *testing.T) {
 	d := &Docket{}
 	nightly, unplaced, elsewhere := caseIn("a/a", "nightly"), caseIn("a/a", "comment"), caseIn("a/a", "elsewhere")
