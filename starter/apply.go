@@ -72,6 +72,8 @@ func (a *app) apply(ctx context.Context, v view, o applyOptions) error {
 	}
 	if o.dir == "" && from.Repo == "" {
 		return fault.BadInput("run %s was submitted from another machine: name a checkout with --repo", v.ID)
+	} else if o.dir == "" && from.Event.ID != "" {
+		return fault.BadInput("run %s was started by `serve`, in its own clone: name your checkout, as with --repo .", v.ID)
 	}
 	checkout, err := repo.Open(ctx, cmp.Or(o.dir, from.Repo))
 	if err != nil {

@@ -33,7 +33,7 @@ func (a *app) conclude(ctx context.Context, v view) error {
 		return a.concludeOptimization(ctx, v)
 	}
 	unsent := errors.Join(a.publishRepair(ctx, &v, o.Publication), o.writeReports(v.Status))
-	if a.json {
+	if v.Undelivered = a.owing(ctx, v.Status); a.json {
 		err = a.stdout.encode(v)
 	} else if !v.BadInput {
 		a.stdout.summary(v.summary())

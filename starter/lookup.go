@@ -32,6 +32,8 @@ type view struct {
 	Action string `json:"action,omitempty"`
 	// Delivered is what has gone beyond the local branch.
 	Delivered *publish.Record `json:"delivered,omitempty"`
+	// Undelivered says what to do about the rest, if more was to go.
+	Undelivered string `json:"undelivered,omitempty"`
 
 	working bool // it has a worker, or a fleet
 	calling bool // a model call is in flight

@@ -125,12 +125,28 @@ func (a *app) unpublished(ctx context.Context, s *run.Status) bool {
 	return cmp.Or(originErr, err) != nil || due
 }
 
+// owing says what holds up the delivery of a run that has ended, and what takes it up. It is empty if nothing does.
+func (a *app) owing(ctx context.Context, s *run.Status) string {
+	if s.State != run.Ended || !a.submitted(s.ID) {
+		return ""
+	}
+	from, err := a.origin(ctx, s.ID)
+	if err != nil {
+		return ""
+	} else if due, _ := publish.Due(ctx, a.store, from.Publication, s); due {
+		return fmt.Sprintf("`proofloop resume %s` delivers what is left, or says why it cannot", s.ID)
+	} else if d, err := trigger.Read(a.home); err == nil && s.Delivers() && d.Failure(from.Event.ID) != nil {
+		return fmt.Sprintf("`proofloop serve retry %s` takes up its event, which has failed: %s", from.Event.ID, d.Failure(from.Event.ID).Error)
+	}
+	return ""
+}
+
 // summary is that of a run that has ended, with where its result has gone.
 func (v view) summary() report.Summary {
 	summary, r := report.Summarize(v.Status), cmp.Or(v.Delivered, &publish.Record{})
-	for _, row := range [][2]string{{"pushed", r.Branch.V}, {"pull request", r.PullRequest.V}, {"comment", r.Comment.V}} {
+	for _, row := range [][2]string{{"pushed", r.Branch.V}, {"pull request", r.PullRequest.V}, {"comment", r.Comment.V}, {"undelivered", v.Undelivered}} {
 		if row[1] != "" {
-			summary.Rows = append(summary.Rows, [2]string{row[0], text.Line(row[1], 300)})
+			summary.Rows = append(summary.Rows, [2]string{row[0], text.Line(row[1], 600)})
 		}
 	}
 	return summary

@@ -59,7 +59,7 @@ func (a *app) retryFailed(ctx context.Context, ids []string) error {
 		return err
 	}
 	for _, id := range ids {
-		if !slices.ContainsFunc(d.Failed, func(f trigger.Failed) bool { return f.ID == id }) {
+		if d.Failure(id) == nil {
 			return fault.BadInput("there is no failed event %q: see `proofloop serve failed`", id)
 		}
 	}

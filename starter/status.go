@@ -23,6 +23,7 @@ func (a *app) statusCommand() *cobra.Command {
 
 func (a *app) status(ctx context.Context, v view) error {
 	a.deliverIfAble(ctx, v)
+	v.Undelivered = a.owing(ctx, v.Status)
 	return a.result(v, func() {
 		out := a.stdout
 		out.line("run " + v.ID + " · " + v.Objective)

@@ -89,7 +89,8 @@ func (d *Docket) Entry(id string) *Entry {
 	return nil
 }
 
-func (d *Docket) failed(id string) *Failed {
+// Failure gives an event that has failed, or nil.
+func (d *Docket) Failure(id string) *Failed {
 	if i := slices.IndexFunc(d.Failed, func(f Failed) bool { return f.ID == id }); i >= 0 {
 		return &d.Failed[i]
 	}
@@ -97,7 +98,7 @@ func (d *Docket) failed(id string) *Failed {
 }
 
 // Knows reports whether an event is open or has failed.
-func (d *Docket) Knows(id string) bool { return d.Entry(id) != nil || d.failed(id) != nil }
+func (d *Docket) Knows(id string) bool { return d.Entry(id) != nil || d.Failure(id) != nil }
 
 // HasRoom reports whether a queue of some length can take an event. A failure may come in beside one of its branch,
 // since one of the two is about to be superseded: to turn away the newer would leave the branch with no repair.
@@ -131,7 +132,7 @@ func (d *Docket) Repeat(c Case) {
 	}
 	if e := d.Entry(c.ID); e != nil {
 		note(e.Branch, &e.Also)
-	} else if f := d.failed(c.ID); f != nil {
+	} else if f := d.Failure(c.ID); f != nil {
 		note(f.Branch, &f.Also)
 	}
 }
@@ -149,7 +150,7 @@ func (d *Docket) Move(id string) (branch string) {
 // Enter opens an event, or records what has been learnt of one that is open.
 func (d *Docket) Enter(c Case) {
 	if d.Entry(c.ID) == nil {
-		d.Open = append(d.Open, Entry{Case: c, Also: cmp.Or(d.failed(c.ID), &Failed{}).Also})
+		d.Open = append(d.Open, Entry{Case: c, Also: cmp.Or(d.Failure(c.ID), &Failed{}).Also})
 	}
 	d.Entry(c.ID).Case = c
 	d.Forget(c.ID)
