@@ -38,6 +38,11 @@ func (a *app) publication(ctx context.Context, d contract.Delivery, checkout *re
 	if err != nil {
 		return terms, err
 	}
+	if d.PullRequest || d.Comment {
+		if err := hub.Repo(terms.Repo).Find(ctx); fault.IsPermanent(err) { // an outage may be over by the run's end
+			return terms, fault.BadInput("--deliver cannot %s", err.Error())
+		}
+	}
 	if head, _ := checkout.Commit(ctx, "HEAD"); head != baseCommit {
 		return terms, fault.BadInput("--deliver would publish your uncommitted and untracked files with the fix: commit and push them, stash them, or have git ignore them")
 	} else if terms.Base == "" {
@@ -86,7 +91,7 @@ func (a *app) publishRepair(ctx context.Context, v *view, terms publish.Terms) (
 	return unread
 }
 
-// publishRun holds a lock meanwhile, so that no two commands both find that there is no pull request yet.
+// publishRun holds a lock meanwhile, so that no two commands, of one run or of two, both find that there is no pull request yet.
 func (a *app) publishRun(ctx context.Context, s *run.Status, terms publish.Terms) error {
 	if due, err := publish.Due(ctx, a.store, terms, s); !due { // and then no token is needed
 		return err
@@ -104,7 +109,7 @@ func (a *app) publishRun(ctx context.Context, s *run.Status, terms publish.Terms
 		return err
 	}
 	p := publish.Publisher{Terms: terms, Run: s, BaseCommit: from.BaseCommit, Remote: checkout.Remote(hub.Login()), Forge: hub.Repo(terms.Repo), Store: a.store}
-	unlock, err := background.Lock(ctx, a.home.Run(s.ID, "publish.lock"))
+	unlock, err := background.Lock(ctx, a.home.PublishLock(terms.Repo))
 	if err != nil {
 		return err
 	}

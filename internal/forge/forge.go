@@ -101,6 +101,14 @@ func (c *Client) Repo(fullName string) Repo {
 
 func (r Repo) String() string { return r.owner + "/" + r.name }
 
+// Find fails if GitHub has no such repository for this token.
+func (r Repo) Find(ctx context.Context) error {
+	_, err := call(ctx, r, "look", func() (*github.Repository, *github.Response, error) {
+		return r.api.Repositories.Get(ctx, r.owner, r.name)
+	})
+	return err
+}
+
 // call makes a request, and again after each wait that GitHub asks for. A request that was turned away did nothing.
 func call[T any](ctx context.Context, r Repo, what string, request func() (T, *github.Response, error)) (T, error) {
 	for waits := 0; ; waits++ {
@@ -163,6 +171,8 @@ func explain(what string, r Repo, err error, limited bool) error {
 		return fmt.Errorf("%s in %s: %w", what, r, err)
 	case code == http.StatusUnprocessableEntity:
 		return fault.Permanent("%s in %s: %w", what, r, err)
+	case code == http.StatusNotFound: // which is also what a private repository says to a stranger
+		return fault.Permanent("%s in %s: %w; check the repository's name, the API's address, and that the token may do this", what, r, err)
 	default:
 		return fault.Permanent("%s in %s: %w; check that the token is valid and may do this", what, r, err)
 	}

@@ -68,6 +68,7 @@ func Start(root string) *GitHub {
 	g := &GitHub{bare: filepath.Join(root, Repo+".git"), faults: map[string][]string{}, state: State{Pulls: []Pull{}, Comments: []Comment{}}}
 	api := http.NewServeMux()
 	for route, handle := range map[string]func(*http.Request) (int, any){
+		"GET ":       func(*http.Request) (int, any) { return http.StatusOK, object{"full_name": Repo} },
 		"GET /pulls": g.listPulls, "POST /pulls": g.createPull, "GET /pulls/{n}": g.editPull, "PATCH /pulls/{n}": g.editPull,
 		"GET /issues/{n}/comments": g.listComments, "GET /commits/{n}/comments": g.listComments,
 		"POST /issues/{n}/comments": g.createComment, "POST /commits/{n}/comments": g.createComment,

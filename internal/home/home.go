@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/proofloop/proofloop/internal/fault"
@@ -117,6 +118,11 @@ func (h Home) WorkerLock(id string) string { return h.Run(id, "worker.lock") }
 
 // FleetLock is held by the home's one worker of a fleet.
 func (h Home) FleetLock() string { return h.Run(".fleet", "worker.lock") }
+
+// PublishLock is held by whoever is delivering to a repository, given as OWNER/NAME.
+func (h Home) PublishLock(repo string) string {
+	return h.Run(".publish", fmt.Sprintf("%.8x.lock", sha256.Sum256([]byte(strings.ToLower(repo)))))
+}
 
 // Run is the path of a file that belongs to one run on this machine, such as its receipt.
 func (h Home) Run(id, name string) string { return filepath.Join(string(h), "runs", id, name) }
