@@ -18,8 +18,11 @@ func subject(c trigger.Case, terms terms) (string, error) {
 
 // noteScheduled records that a schedule has a run.
 func (t *Triggers) noteScheduled(ctx context.Context, c trigger.Case, terms terms, id string) error {
+	if c.Kind != trigger.Scheduled {
+		return nil
+	}
 	of, err := subject(c, terms)
-	if err != nil || c.Kind != trigger.Scheduled {
+	if err != nil {
 		return err
 	}
 	return t.docket(ctx, func(d *trigger.Docket) error {

@@ -140,8 +140,13 @@ func (a *app) owing(ctx context.Context, s *run.Status) string {
 		return ""
 	} else if due, _ := publish.Due(ctx, a.store, from.Publication, s); due {
 		return fmt.Sprintf("`proofloop resume %s` delivers what is left, or says why it cannot", s.ID)
-	} else if d, err := trigger.Read(a.home); err == nil && s.Delivers() && d.Failure(from.Event.ID) != nil {
-		return fmt.Sprintf("`proofloop serve retry %s` takes up its event, which has failed: %s", from.Event.ID, d.Failure(from.Event.ID).Error)
+	} else if from.Event.ID == "" || !s.Delivers() {
+		return ""
+	}
+	if d, err := trigger.Read(a.home); err == nil {
+		if f := d.Failure(from.Event.ID); f != nil {
+			return fmt.Sprintf("`proofloop serve retry %s` takes up its event, which has failed: %s", f.ID, f.Error)
+		}
 	}
 	return ""
 }

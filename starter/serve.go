@@ -94,7 +94,9 @@ func (r *reception) checkFiles() error {
 			return r.File.Errorf(fmt.Sprintf("repos[%d].deliver", i), "%w", err)
 		} else if err := vetServed(served.Contract); err != nil {
 			return r.File.Errorf(fmt.Sprintf("repos[%d].contract", i), "%w", err)
-		} else if _, err := os.Stat(served.Clone); filepath.IsAbs(served.Clone) && err != nil {
+		} else if !filepath.IsAbs(served.Clone) { // a URL
+			continue
+		} else if _, err := os.Stat(served.Clone); err != nil {
 			return r.File.Errorf(fmt.Sprintf("repos[%d].clone", i), "%w", err)
 		}
 	}
